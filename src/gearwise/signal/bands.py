@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from gearwise.arrays import Array, Floats
-from gearwise.signal.spectra import fast_length, hann
+from gearwise.signal.spectra import fast_length, hann, zero_padded
 from gearwise.signal.windows import windows
 
 FRAME = 1024
@@ -39,7 +39,8 @@ class ShortTimeSpectrum:
         self._samples = signal.shape[-1]
         padded = np.zeros((*signal.shape[:-1], (-(-self._samples // HOP) + 2) * HOP), signal.dtype)
         padded[..., HOP : HOP + self._samples] = signal
-        self._spectra = np.fft.rfft(windows(padded, size=FRAME, step=HOP) * hann(FRAME), norm="forward")
+        tapered = np.einsum("...n,n->...n", windows(padded, size=FRAME, step=HOP), hann(FRAME))
+        self._spectra = np.fft.rfft(tapered, norm="forward")
 
     @property
     def frames(self) -> Array:
@@ -51,10 +52,10 @@ class ShortTimeSpectrum:
         bins = int(cutoff_hz / self.sample_rate * FRAME)
         kept = min(max(bins, MIN_BINS) + EDGE_BINS, HOP)
         half = fast_length(kept * 3 // 2)
-        padded = np.zeros((*self._spectra.shape[:-1], half + 1), self._spectra.dtype)
-        padded[..., :kept] = self._spectra[..., :kept] * (2 * half)
-        padded[..., kept - EDGE_BINS : kept] *= _fade_in()[::-1]
-        low, rate = self._overlapped(np.fft.irfft(padded))
+        band = zero_padded(self._spectra[..., :kept], half + 1)
+        band[..., kept - EDGE_BINS : kept] *= _fade_in()[::-1]
+        low, rate = self._overlapped(np.fft.irfft(band))
+        low *= 2 * half
         return (low, rate) if bins >= MIN_BINS else low_pass(low, sample_rate=rate, cutoff_hz=cutoff_hz)
 
     def envelopes(self, bands: Sequence[tuple[int, int]], *, rate_hz: float) -> tuple[Floats, float]:

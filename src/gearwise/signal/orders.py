@@ -7,22 +7,22 @@ from gearwise.signal.bands import FRAME, ShortTimeSpectrum, low_pass
 from gearwise.signal.spectra import amplitude_spectrum
 from gearwise.signal.speed import Rotation
 
+CATMULL_ROM = np.array([[0, -1, 2, -1], [2, 0, -5, 3], [0, 1, 4, -3], [0, 0, -1, 1]], np.float32) / 2
+"""The weights of the four samples round a point, as polynomials in how far it lies past the second."""
+
 
 def resample_by_angle(signal: Floats, *, sample_rate: float, rotation: Rotation, points_per_turn: float) -> Floats:
     """The signal at even steps of the shaft's angle, by cubic interpolation.
 
     Content above `points_per_turn / 2` orders folds back: take it out first with `low_pass`.
     """
-    position = rotation.time_at(np.arange(int(rotation.total_turns * points_per_turn)) / points_per_turn) * sample_rate
-    index = np.minimum(position.astype(np.intp), signal.shape[-1] - 1)
-    t = np.minimum(position - index, 1).astype(signal.dtype)
-    u = 1 - t
-    weights = (-t * u * u / 2, u + t * u * (1 - 1.5 * t), t + t * u * (1 - 1.5 * u), -t * t * u / 2)  # Catmull-Rom
-    padded = np.concatenate([signal[..., :1], signal, signal[..., -1:], signal[..., -1:]], axis=-1)
-    resampled = np.zeros((*signal.shape[:-1], len(index)), signal.dtype)
-    for offset, weight in enumerate(weights):
-        resampled += padded.take(index + offset, axis=-1) * weight
-    return resampled
+    points = np.arange(int(rotation.total_turns * points_per_turn), dtype=float)
+    position = np.interp(points, rotation.turns * points_per_turn, rotation.times_s * sample_rate)
+    index = position.astype(np.intp)
+    t = (position - index).astype(signal.dtype)
+    weights = CATMULL_ROM @ np.array([np.ones_like(t), t, t * t, t * t * t])
+    neighbours = signal.take(index + np.arange(-1, 3)[:, None], axis=-1, mode="clip")
+    return np.einsum("...kn,kn->...n", neighbours, weights)
 
 
 def order_spectrum(

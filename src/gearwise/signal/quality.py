@@ -48,10 +48,11 @@ class Stretches:
     @classmethod
     def of(cls, channel: Floats) -> Self:
         size = min(STRETCH, len(channel))
-        rows = channel[: len(channel) // size * size].reshape(-1, size)
+        whole = channel[: len(channel) // size * size]
+        rows, starts = whole.reshape(-1, size), np.arange(0, len(whole), size)
         mean = np.einsum("ij->i", rows) / size
-        variance = np.maximum(np.einsum("ij,ij->i", rows, rows) / size - mean**2, 0)
-        return cls(rows.min(axis=1), rows.max(axis=1), mean, variance)
+        variance = np.maximum(np.vecdot(rows, rows) / size - mean**2, 0)
+        return cls(np.minimum.reduceat(whole, starts), np.maximum.reduceat(whole, starts), mean, variance)
 
 
 def channel_problem(channel: Floats, *, sample_rate: float, rpm: float | None) -> Problem | None:
@@ -59,16 +60,17 @@ def channel_problem(channel: Floats, *, sample_rate: float, rpm: float | None) -
     stretches = Stretches.of(channel)
     low, high = float(stretches.low.min()), float(stretches.high.max())
     glance = np.sort(channel[:: max(len(channel) // GLANCE, 1) | 1])
-    steps = np.diff(glance)
-    levels = 1 + np.count_nonzero(steps)
+    steps = glance[1:] - glance[:-1]
+    steps = steps[steps > 0]
+    levels = 1 + len(steps)
     if low < high and _is_pulse_train(channel, glance, low, high):
         return bad("jumps between two levels like a tachometer; name it with tach, or else lower the gain")
     if low < high and _is_saturated(glance, low, high):
         return bad("is clipped in most of its samples; lower the gain and measure again")
     if low == high or (levels <= 4 and len(channel) >= STRETCH):
         return bad("is flat; check the sensor and its cable, or leave it out with channels")
-    if (still := np.flatnonzero(stretches.low == stretches.high)).size:
-        return bad(f"has a gap: it reads one value for {still.size * STRETCH / sample_rate:.2g} s; check the cable")
+    if still := np.count_nonzero(stretches.low == stretches.high):
+        return bad(f"has a gap: it reads one value for {still * STRETCH / sample_rate:.2g} s; check the cable")
     # Over two turns of the shaft, unbalance averages out and only the sensor's own offset is left.
     if _drift(stretches, group=round(max(120 / rpm if rpm else 0.25, 0.05) * sample_rate / STRETCH)) > MAX_DRIFT:
         return bad(
@@ -81,7 +83,7 @@ def channel_problem(channel: Floats, *, sample_rate: float, rpm: float | None) -
     clipped = _clipped_share(channel, stretches, low, high) if levels > 16 else 0
     if clipped > MAX_CLIPPED:
         return bad(f"is clipped in {clipped:.1%} of its samples; lower the gain and measure again")
-    if steps[steps > 0].min(initial=high - low) > MAX_STEP * np.sqrt(stretches.variance.mean()) and levels > 4:
+    if levels > 4 and steps.min() > MAX_STEP * np.sqrt(stretches.variance.mean()):
         return Problem("is rounded coarsely, which can raise a false alarm; raise the gain, or export more digits")
     return Problem(f"is clipped in {clipped:.2%} of its samples; lower the gain") if clipped else None
 
@@ -89,7 +91,7 @@ def channel_problem(channel: Floats, *, sample_rate: float, rpm: float | None) -
 def _is_pulse_train(channel: Floats, glance: Floats, low: float, high: float) -> bool:
     """Whether a channel dwells at two levels. Impacts pass through the middle more often than they peak."""
     lower, upper = low + 0.3 * (high - low), high - 0.3 * (high - low)
-    below, not_above = np.searchsorted(glance, np.array([lower, upper], glance.dtype))
+    below, not_above = glance.searchsorted(np.array([lower, upper], glance.dtype)).tolist()
     if not_above - below > 0.25 * min(below, len(glance) - not_above):
         return False
     top, bottom = channel > upper, channel < lower
@@ -102,8 +104,8 @@ def _is_pulse_train(channel: Floats, glance: Floats, low: float, high: float) ->
 def _is_saturated(glance: Floats, low: float, high: float) -> bool:
     """Whether most samples lie at the two rails, give or take later noise. A sine has only a fifth at each."""
     margin = 0.1 * (high - low)
-    at_rails = min(np.count_nonzero(glance <= low + margin), np.count_nonzero(glance >= high - margin))
-    return bool(at_rails > 0.35 * len(glance))
+    rank = int(0.35 * len(glance))
+    return bool(glance[rank] <= low + margin and glance[-1 - rank] >= high - margin)
 
 
 def _drift(stretches: Stretches, *, group: int) -> float:
@@ -113,8 +115,8 @@ def _drift(stretches: Stretches, *, group: int) -> float:
     if count < 2:
         return 0
     means, variances = (part[: count * group].reshape(count, group) for part in (stretches.mean, stretches.variance))
-    offsets = means.mean(axis=1)
-    within = np.sort((variances + (means - offsets[:, None]) ** 2).mean(axis=1))[count // 2]
+    offsets = means.sum(axis=1) / group
+    within = np.sort((variances + (means - offsets[:, None]) ** 2).sum(axis=1))[count // 2] / group
     return float((offsets.max() - offsets.min()) / max(np.sqrt(within), 1e-30))
 
 

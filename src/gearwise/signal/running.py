@@ -1,11 +1,13 @@
 """Checks that the machine was turning, steadily and for long enough."""
 
+import math
+
 import numpy as np
 
 from gearwise.arrays import Floats
 from gearwise.signal.quality import Problem, bad
 from gearwise.signal.spectra import hann, power, power_spectrum
-from gearwise.signal.speed import MIN_PULSES, Rotation, local_median, pulse_times, tachometer_rotation
+from gearwise.signal.speed import Rotation, local_median, tachometer_rotation
 
 MIN_TURNS = 4
 MIN_DURATION_S = 0.1
@@ -29,9 +31,7 @@ def speed_checks(
         return None, short
     if tach is None:
         return None, _unsteady(_speed_change_in(vibration[0], sample_rate))
-    rotation = None
-    if _has_pulses(tach, sample_rate):
-        rotation = tachometer_rotation(tach, sample_rate=sample_rate, pulses_per_turn=pulses_per_turn)
+    rotation = tachometer_rotation(tach, sample_rate=sample_rate, pulses_per_turn=pulses_per_turn)
     if rotation is None:
         if is_featureless(vibration, sample_rate):
             message = "the machine is stopped: the tachometer has no pulses and the vibration is only noise"
@@ -61,14 +61,6 @@ def _unsteady(change: float) -> Problem | None:
     return bad(f"the speed is not steady: it changes by {change:.0%}; choose a steady part with start and end")
 
 
-def _has_pulses(tach: Floats, sample_rate: float) -> bool:
-    """Whether most intervals between edges are like their neighbours, as those of a dead channel's noise are not."""
-    intervals = np.diff(pulse_times(tach, sample_rate=sample_rate))
-    if len(intervals) < MIN_PULSES - 1:
-        return False
-    return bool(np.mean(np.abs(intervals[1:] / intervals[:-1] - 1) < 0.25) >= 0.5)
-
-
 def is_featureless(vibration: Floats, sample_rate: float) -> bool:
     """Whether every channel is flat or white noise, with at most some mains hum."""
     hz, density = power_spectrum(vibration, sample_rate=sample_rate, size=512)
@@ -81,10 +73,10 @@ def _speed_change(rotation: Rotation) -> float:
 
     The parts are equal in time, so a standstill, which has no pulses, shows as well.
     """
-    parts = int(np.clip(rotation.total_turns / 2, 2, 8))
-    edges = np.linspace(0, rotation.times_s[-1], parts + 1)
+    parts = min(max(int(rotation.total_turns / 2), 2), 8)
+    edges = np.arange(parts + 1) * (rotation.times_s[-1] / parts)
     turns = np.diff(np.interp(edges, rotation.times_s, rotation.turns))
-    return float(np.ptp(turns) / turns.mean())
+    return float(turns.max() - turns.min()) * parts / rotation.total_turns
 
 
 def _speed_change_in(channel: Floats, sample_rate: float) -> float:
@@ -106,13 +98,16 @@ def _speed_change_in(channel: Floats, sample_rate: float) -> float:
 def _line_shift(before: Floats, after: Floats, *, step: float = 0.005, reach: int = 140) -> float:
     """The log of the ratio between the frequencies of two stretches' lines, where that fits far better than none."""
     size = len(before)
-    summed = np.cumsum(power(np.fft.rfft(np.stack([before, after]) * hann(size), norm="ortho")), 1, np.float64)
-    edges = np.exp(np.arange(np.log(12), np.log(0.4 * size), step))
-    bands = np.stack([np.diff(np.interp(edges, np.arange(len(each)), each)) for each in summed]) + 1e-30
+    summed = power(np.fft.rfft(np.array([before, after]) * hann(size), norm="ortho")).astype(float).cumsum(axis=1)
+    edges = np.exp(np.arange(math.log(12), math.log(0.4 * size), step))
+    bins = np.arange(summed.shape[1], dtype=float)
+    bands = (np.diff([np.interp(edges, bins, each) for each in summed]) + 1e-30).astype(np.float32)
     lines = np.maximum(np.log(bands / local_median(bands, width=41)) - 1, 0)
     lines -= lines.mean(axis=1, keepdims=True)
     # The lines that noise makes add up to a few units, so the constant keeps them from ever fitting well.
-    fit = np.correlate(np.pad(lines[1], reach), lines[0]) / (np.sqrt(np.square(lines).sum(axis=1).prod()) + 20)
+    margin = np.zeros(reach, np.float32)
+    fit = np.correlate(np.concatenate([margin, lines[1], margin]), lines[0])
+    fit /= math.sqrt(np.vecdot(lines, lines).prod()) + 20
     shifts, best = np.arange(-reach, reach + 1) * step, int(fit.argmax())
     steady = fit[np.abs(shifts) <= MAX_SPEED_CHANGE].max()
     return float(shifts[best]) if fit[best] > max(0.3, steady + 0.2) else 0

@@ -1,7 +1,8 @@
 """Spectra in hertz.
 
-NumPy's FFT matches `scipy.fft` for speed, without the quarter of a second that importing SciPy takes, on one condition:
-the `norm` must scale the result. An unscaled transform of float32 runs in double precision, up to ten times slower.
+NumPy's FFT matches `scipy.fft` for speed, without the quarter of a second that importing SciPy takes, on two terms.
+The `norm` must scale the result: an unscaled transform of float32 runs in double precision, up to ten times slower. And
+the input must be `zero_padded` beforehand: padding with `n=` turns off the code that transforms several rows at once.
 """
 
 from functools import lru_cache
@@ -20,6 +21,13 @@ def hann(size: int) -> Floats:
     return window
 
 
+def zero_padded(values: Array, size: int) -> Array:
+    """`values` followed by zeros, for a transform of `size` points."""
+    padded = np.zeros((*values.shape[:-1], size), values.dtype)
+    padded[..., : values.shape[-1]] = values
+    return padded
+
+
 @lru_cache(maxsize=256)
 def fast_length(size: int) -> int:
     """The smallest length of at least `size` whose only prime factors are 2, 3 and 5."""
@@ -29,7 +37,8 @@ def fast_length(size: int) -> int:
 
 def power(coefficients: Array) -> Floats:
     """The squared magnitude of complex numbers."""
-    return np.square(coefficients.real) + np.square(coefficients.imag)
+    magnitudes = np.abs(coefficients)
+    return np.square(magnitudes, out=magnitudes)
 
 
 def amplitude_spectrum(signal: Floats, *, taper: bool = False) -> Floats:
@@ -59,9 +68,7 @@ def power_spectrum(signal: Floats, *, sample_rate: float, size: int) -> tuple[Fl
 def analytic_signal(signal: Floats) -> Array:
     """The signal plus j times its Hilbert transform."""
     size = signal.shape[-1]
-    one_sided = np.fft.rfft(signal, norm="ortho")
-    spectrum = np.zeros(signal.shape, one_sided.dtype)  # padded here, as `n=` would turn off NumPy's vector code
-    spectrum[..., : size // 2 + 1] = one_sided
+    spectrum = zero_padded(np.fft.rfft(signal, norm="ortho"), size)
     spectrum[..., 1 : (size + 1) // 2] *= 2
     return np.fft.ifft(spectrum, norm="ortho", out=spectrum)
 

@@ -7,9 +7,11 @@ from typing import Self
 import numpy as np
 
 from gearwise.arrays import Floats
-from gearwise.signal.spectra import fast_length, hann, power
+from gearwise.signal.spectra import fast_length, hann, power, zero_padded
 
 MIN_PULSES = 4
+ON_BEAT = 0.2
+"""A pulse may come this share of a period early or late."""
 SHAFT_HARMONICS = range(1, 49)
 NOISE_HEIGHT = 0.5
 """The standard deviation of log(1 + power / median power) where there is only noise."""
@@ -38,7 +40,7 @@ class Rotation:
 
     def between(self, start_s: float, end_s: float) -> Self:
         """The same rotation over a part of the signal, counted from that part's start."""
-        times_s = np.r_[start_s, self.times_s[(self.times_s > start_s) & (self.times_s < end_s)], end_s]
+        times_s = np.concatenate([[start_s], self.times_s[(self.times_s > start_s) & (self.times_s < end_s)], [end_s]])
         turns = np.asarray(np.interp(times_s, self.times_s, self.turns))
         return type(self)(times_s - start_s, turns - turns[0])
 
@@ -57,15 +59,16 @@ def pulse_times(trace: Floats, *, sample_rate: float) -> Floats:
     above, below = trace > upper, trace < lower
     rises = np.flatnonzero(above[1:] > above[:-1])
     arms = np.flatnonzero(below[:-1] > below[1:])
-    rises = rises[np.diff(np.searchsorted(arms, rises, side="right"), prepend=0) > 0]
+    armed = arms.searchsorted(rises, side="right")
+    rises = rises[armed > np.concatenate([[0], armed[:-1]])]
     before, after = trace[rises].astype(float), trace[rises + 1].astype(float)
     return (rises + (upper - before) / (after - before)) / sample_rate
 
 
 def tachometer_rotation(trace: Floats, *, sample_rate: float, pulses_per_turn: float) -> Rotation | None:
-    """The shaft's angle from a tachometer that may miss or double a pulse; None where it has too few pulses."""
+    """The shaft's angle from a tachometer that may miss or double a pulse; None where it has no regular ones."""
     times = pulse_times(trace, sample_rate=sample_rate)
-    if len(times) < MIN_PULSES:
+    if not _are_regular(times):
         return None
     times, counts = _count_pulses(times)
     if len(times) < 2:
@@ -77,14 +80,26 @@ def tachometer_rotation(trace: Floats, *, sample_rate: float, pulses_per_turn: f
     duration_s = trace.shape[-1] / sample_rate
     first = counts[0] - times[0] * (counts[reach] - counts[0]) / (times[reach] - times[0])
     last = counts[-1] + (duration_s - times[-1]) * (counts[-1] - counts[-1 - reach]) / (times[-1] - times[-1 - reach])
-    return Rotation(np.r_[0, times, duration_s], (np.r_[first, counts, last] - first) / pulses_per_turn)
+    counts = np.concatenate([[first], counts, [last]])
+    return Rotation(np.concatenate([[0], times, [duration_s]]), (counts - first) / pulses_per_turn)
+
+
+def _are_regular(times: Floats) -> bool:
+    """Whether most intervals between edges are like their neighbours, as those of a dead channel's noise are not."""
+    if len(times) < MIN_PULSES:
+        return False
+    gaps = times[1:] - times[:-1]
+    return bool(2 * np.count_nonzero(np.abs(gaps[1:] / gaps[:-1] - 1) < 0.25) >= len(gaps) - 1)
 
 
 def _count_pulses(times: Floats) -> tuple[Floats, Floats]:
     """Number the pulses by the local period: one off the beat is dropped, and a gap counts for the pulses it lost."""
-    gaps = np.diff(times)
+    gaps = times[1:] - times[:-1]
     period = local_median(gaps, width=31)
-    on_beat = np.abs(gaps / period - np.maximum(np.round(gaps / period), 1)) < 0.2
+    beats = gaps / period
+    if np.abs(beats - 1).max() < ON_BEAT:
+        return times, np.arange(len(times), dtype=float)
+    on_beat = np.abs(beats - np.maximum(np.round(beats), 1)) < ON_BEAT
     keep = np.r_[on_beat, False] | np.r_[False, on_beat]
     kept = times[keep]
     counts = np.r_[0, np.cumsum(np.round(np.diff(kept) / np.r_[period, period[-1]][keep][:-1]))][: len(kept)]
@@ -99,9 +114,10 @@ def local_median(values: Floats, *, width: int) -> Floats:
     count = size // width
     stretches = values[..., : count * width].reshape(*values.shape[:-1], count, width)
     medians = np.sort(stretches, axis=-1)[..., width // 2]
-    level = np.concatenate([medians[..., :1], medians, medians[..., -1:], medians[..., -1:]], axis=-1)
-    ramps = level[..., :-1, None] + np.diff(level)[..., None] * (np.arange(width, dtype=values.dtype) / width)
-    return ramps.reshape(*values.shape[:-1], -1)[..., width - width // 2 :][..., :size]
+    ends = medians.take(np.arange(count + 2)[:, None] + [-1, 0], axis=-1, mode="clip")
+    rising = np.arange(width, dtype=values.dtype) / width
+    lines = ends.reshape(-1, 2) @ np.array([1 - rising, rising])
+    return lines.reshape(*values.shape[:-1], -1)[..., width - width // 2 :][..., :size]
 
 
 @dataclass(frozen=True)
@@ -126,14 +142,15 @@ def refine_speed(
     """
     size = fast_length(2 * signal.shape[-1])
     bin_orders = sample_rate / size / (rpm / 60)
-    harmonics = np.array([order for order in orders if order * (1 + tolerance) / bin_orders < size // 2])
+    harmonics = np.array(orders, float)
+    harmonics = harmonics[harmonics * (1 + tolerance) / bin_orders < size // 2]
     if not harmonics.size:
         return Speed(rpm, confirmed=False)
     reach = int(harmonics.max() * (1 + tolerance) / bin_orders) + 2
-    lines = power(np.fft.rfft(signal * hann(signal.shape[-1]), n=size, norm="ortho")[..., :reach]) + 1e-30
+    lines = power(np.fft.rfft(zero_padded(signal * hann(signal.shape[-1]), size), norm="ortho")[..., :reach]) + 1e-30
     height = np.log1p(lines / local_median(lines, width=max(int(2 / bin_orders), 31))).mean(axis=0)
-    ratios = 1 + np.linspace(-tolerance, tolerance, int(np.clip(2 * tolerance * reach, 101, 2001)))
-    fit = height[(np.outer(ratios, harmonics / bin_orders) + 0.5).astype(np.intp)].sum(axis=1)
+    ratios = 1 + np.linspace(-tolerance, tolerance, min(max(int(2 * tolerance * reach), 101), 2001))
+    fit = height.take((np.outer(harmonics / bin_orders, ratios) + 0.5).astype(np.intp)).sum(axis=0)
     best = int(fit.argmax())
     rivals = fit[np.abs(ratios - ratios[best]) > tolerance / 5]
     chance = np.sort(fit)[len(fit) // 2]

@@ -19,4 +19,5 @@ def windows(signal: Array, *, size: int, step: int) -> Array:
 def covering_starts(length: int, *, size: int, step: int) -> Integers:
     """Starts of the fewest evenly spread windows, at most `step` apart, that reach both ends of `length` points."""
     spare = max(length - size, 0)
-    return np.linspace(0, spare, -(-spare // step) + 1).round().astype(np.intp)
+    steps = -(-spare // step)
+    return np.rint(np.arange(steps + 1) * (spare / max(steps, 1))).astype(np.intp)
