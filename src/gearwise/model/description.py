@@ -5,6 +5,7 @@ import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from statistics import fmean
 from typing import Self
 
 import numpy as np
@@ -91,16 +92,14 @@ def describe(recording: Recording, *, method: Method, layout: Layout, portrait: 
         if measurement.rpm:
             speeds.append(measurement.rpm)
         if measurement.vibration is not None:
-            powers.append(
-                np.einsum("ct,ct->", measurement.vibration, measurement.vibration) / measurement.vibration.size
-            )
+            powers.append(float(np.vdot(measurement.vibration, measurement.vibration)) / measurement.vibration.size)
 
-    rpm = float(np.mean(speeds)) if speeds else None
+    rpm = fmean(speeds) if speeds else None
     return Description(
         recording,
         Example(joined(blocks), rpm, recording.machine or "", recording.condition or "", recording.label),
         tuple(problems),
-        float(np.sqrt(np.mean(powers))) if powers else None,
+        fmean(powers) ** 0.5 if powers else None,
         Portrait.mean(portraits) if portrait else None,
     )
 

@@ -138,6 +138,8 @@ def _sustained(values: Floats) -> float:
 
     A fault may set in late, yet one knock in a long recording is no alarm.
     """
+    if len(values) == 1:
+        return float(values[0])
     runs = windows(values, size=max(-(-len(values) // 8), 2), step=1)
     return float(np.max(runs.min(axis=1), initial=np.sort(values)[len(values) * 3 // 4]))
 

@@ -1,13 +1,14 @@
 """What one state looks like at one condition, how much it varies, and how far a recording is from it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, partial
+from statistics import fmean
 from typing import Self
 
 import numpy as np
 
-from gearwise.arrays import Array, Floats, Integers
+from gearwise.arrays import Array, Floats
 from gearwise.methods.base import Features
 from gearwise.methods.conditions import SAME_SPEED
 from gearwise.methods.signature.thermal import neighbourhoods
@@ -87,33 +88,34 @@ class Fingerprint:
     """How many times the views' tolerances are allowed, in mean square."""
 
     @classmethod
-    def of(cls, features: Features, *, part: int = 0, parts: int = 1) -> Self:
-        """The fingerprint of a recording, or of one of its equal `parts` in time."""
+    def of(cls, features: Features, *, part: int = 0, parts: int = 1, with_noise: bool = True) -> Self:
+        """The fingerprint of a recording, or of one of its equal `parts` in time. Only a reference needs its noise."""
 
         def cut(key: str) -> Array:
             start, stop = (len(features[key]) * edge // parts for edge in (part, part + 1))
             return features[key][start : max(stop, start + 1)]
 
-        views = {name: _estimate(cut(PREFIX + name), 1, 1) for name in THERMAL if PREFIX + name in features}
+        estimate = partial(_estimate, with_noise=with_noise)
+        views = {name: estimate(cut(PREFIX + name), 1, 1) for name in THERMAL if PREFIX + name in features}
         if TIMING not in features:
             return cls(views, 0.0, SpeedSource.NOMINAL)
         timing = cut(TIMING)
-        length, share = float(timing["length"].mean()), float(timing["share"].mean())
+        length, share, speed = (fmean(timing[field].tolist()) for field in ("length", "share", "speed"))
         for name in VIEWS:
             if name not in THERMAL and PREFIX + name in features:
-                views[name] = _estimate(cut(PREFIX + name), length, share)
-        return cls(views, float(timing["speed"].mean()), int(timing["speed_source"].min()))
+                views[name] = estimate(cut(PREFIX + name), length, share)
+        return cls(views, speed, int(timing["speed_source"].min()))
 
     @classmethod
     def stretches(cls, features: Features) -> list[Self]:
-        """The fingerprints of a recording's stretches, in time order."""
+        """The fingerprints of a recording's stretches, in time order, to be judged."""
         if TIMING in features:
             timing = features[TIMING]
-            turns = np.sum(timing["share"] * np.where(timing["speed"], timing["speed"], 1 / FRAME))
-            parts = int(np.clip(np.sqrt(turns / STRETCH_TURNS), 1, len(timing)))
+            turns = timing["share"] @ np.where(timing["speed"], timing["speed"], 1 / FRAME)
+            parts = min(max(int((turns / STRETCH_TURNS) ** 0.5), 1), len(timing))
         else:
             parts = len(features[PREFIX + "heat"])
-        return [cls.of(features, part=part, parts=parts) for part in range(parts)]
+        return [cls.of(features, part=part, parts=parts, with_noise=False) for part in range(parts)]
 
     @classmethod
     def pool(cls, prints: Sequence[Self]) -> Self:
@@ -141,14 +143,15 @@ class Fingerprint:
         in_step = source == SpeedSource.TACHOMETER or (
             source == SpeedSource.VIBRATION and abs(ratio - 1) < SAME_READING
         )
+        stretched = _stretching(ratio) if 1 / SAME_SPEED <= ratio <= SAME_SPEED else None
         changes = {}
         for name, own in self.views.items():
             if name not in sample.views or (name in IN_ORDERS and not in_step):
                 continue
             seen, nearest = sample.views[name].mean, own.mean
-            if name in IN_HERTZ and 1 / SAME_SPEED <= ratio <= SAME_SPEED:
+            if name in IN_HERTZ and stretched:
                 # As the speed wanders a line moves and a resonance stays, so either place is right.
-                moved = _stretched(own.mean, ratio)
+                moved = stretched(own.mean)
                 nearest = np.minimum(np.maximum(seen, np.minimum(own.mean, moved)), np.maximum(own.mean, moved))
             elif name == "spots":  # a camera that has moved a little sees a neighbour's heat
                 around = neighbourhoods(own.mean)
@@ -198,12 +201,14 @@ def distance(gaps: Mapping[str, Gap]) -> float:
     return max(((sum(excesses) / len(excesses)) ** 0.5 for excesses in families.values()), default=np.inf)
 
 
-def _estimate(windows: Floats, length: float, share: float) -> Estimate:
+def _estimate(windows: Floats, length: float, share: float, *, with_noise: bool) -> Estimate:
     """From windows that are each `length` long and, for their overlap, stand for a `share` of the data."""
     amount, mean = max(share * len(windows), length), windows.sum(axis=0) / len(windows)
-    freedom = amount / length - 1
+    freedom = amount / length - 1 if with_noise else 0
+    if not freedom:
+        return Estimate(mean, np.zeros(mean.shape, mean.dtype), amount, 0.0)
     scatter = np.square(windows - mean).sum(axis=0) / len(windows)
-    return Estimate(mean, scatter * (amount / freedom if freedom else 0), amount, freedom)
+    return Estimate(mean, scatter * (amount / freedom), amount, freedom)
 
 
 def _pooled(name: str, estimates: Sequence[Estimate]) -> Estimate:
@@ -225,14 +230,14 @@ def _pooled(name: str, estimates: Sequence[Estimate]) -> Estimate:
     return replace(pooled, spread=max(left_out[count * 9 // 10], 0) * (2 + 2 / (count - 1)))
 
 
-def _stretched(spectrum: Floats, ratio: float) -> Floats:
-    """The spectrum with every frequency multiplied by `ratio`. Its first point is one bin above zero."""
-    below, share = _stretching(round(ratio, 5))
-    lower = spectrum.take(below, axis=-1)
-    return lower + (spectrum.take(below + 1, axis=-1) - lower) * share
+def _stretching(ratio: float) -> Callable[[Floats], Floats]:
+    """What multiplies every frequency of a spectrum by `ratio`. Its first point is one bin above zero."""
+    position = np.minimum(np.maximum(np.arange(1, BINS + 1) / ratio - 1, 0), BINS - 1.001)
+    below = position.astype(np.intp)
+    above, share = below + 1, (position - below).astype(np.float32)
 
+    def stretched(spectrum: Floats) -> Floats:
+        lower = spectrum.take(below, axis=-1)
+        return lower + (spectrum.take(above, axis=-1) - lower) * share
 
-@lru_cache(maxsize=1024)
-def _stretching(ratio: float) -> tuple[Integers, Floats]:
-    position = np.clip(np.arange(1, BINS + 1) / ratio - 1, 0, BINS - 1.001)
-    return position.astype(np.intp), (position % 1).astype(np.float32)
+    return stretched

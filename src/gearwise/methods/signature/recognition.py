@@ -90,6 +90,10 @@ class Recogniser:
             """The sample as one more group, beside the states found at its condition."""
             return Comparison(self._prototypes, [*anchored.values(), self._prototypes.project(sample)])
 
+        @cache
+        def remoteness() -> Floats:
+            return comparison().remoteness_of_last(list(anchored))
+
         if known is None:
             doubt = DOUBT / self._prototypes.repeats
             probabilities = (1 - doubt) * softmax(comparison().log_odds_of_last([])) + doubt / len(self._states)
@@ -109,10 +113,9 @@ class Recogniser:
         elif nearest.distance <= 1 or best in anchored:
             novelty = nearest.distance
         else:
-            novelty = comparison().remoteness_of_last(list(anchored))[best] / REACH
+            novelty = remoteness()[best] / REACH
         if not has_baseline and HEALTHY in self._states[:-1]:  # the limit is where a fault comes as near as healthy
-            remoteness = comparison().remoteness_of_last(list(anchored))
-            from_healthy = np.fmin(from_healthy, remoteness[0] / (remoteness[1:].min() + 1e-12))
+            from_healthy = np.fmin(from_healthy, remoteness()[0] / (remoteness()[1:].min() + 1e-12))
         embedding = self._prototypes.place(sample) - (known.shift if known else 0)
         return Recognition(probabilities, novelty, from_healthy, embedding, nearest.site)
 

@@ -62,17 +62,17 @@ class Comparison:
         states = len(self._ss)
         if states < 2 or not self._names:
             return np.full(states, np.inf)
-        of_groups = np.r_[np.full(len(others), -1 / (len(others) + 1)), 1]
+        of_groups = np.array([-1 / (len(others) + 1)] * len(others) + [1])
         of_states = np.eye(states) + np.bincount(np.array(others, int), of_groups[:-1], states)
         away = (
             of_groups @ (of_groups @ self._gg)
-            - 2 * of_states @ np.tensordot(of_groups, self._gs, 1)
+            - 2 * of_states @ np.einsum("g,gsp->sp", of_groups, self._gs)
             + np.einsum("ka,kb,abp->kp", of_states, of_states, self._ss)
         )
         spread = 2 * np.einsum("aap->p", self._ss) / (states - 1)
         ratios = self._by_view(np.maximum(away, 0)) / (self._by_view(spread) + 1e-12)
-        in_hertz = np.isin(self._names, IN_HERTZ)
-        return np.sqrt((ratios[:, in_hertz] if in_hertz.any() else ratios).mean(axis=1))
+        in_hertz = [name in IN_HERTZ for name in self._names]
+        return np.sqrt((ratios[:, in_hertz] if any(in_hertz) else ratios).mean(axis=1))
 
     def agreement(self, naming: Integers, *, among: Sequence[int]) -> float:
         """The cosine between how these groups differ and how their states do, by the sensor that agrees best."""

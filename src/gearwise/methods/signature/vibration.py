@@ -11,7 +11,7 @@ import numpy as np
 from gearwise.arrays import Floats
 from gearwise.signal.bands import FRAME, ShortTimeSpectrum
 from gearwise.signal.orders import resample_by_angle
-from gearwise.signal.spectra import fast_length, hann, power
+from gearwise.signal.spectra import fast_length, hann, power, zero_padded
 from gearwise.signal.speed import Rotation, local_median
 from gearwise.signal.windows import windows
 
@@ -43,8 +43,11 @@ def hertz_views(short_time: ShortTimeSpectrum, *, spans: Floats) -> dict[str, Fl
     }
     if len(spectra) > 1:
         # How neighbouring sensors move together depends on where a force enters the housing, not on how strong it is.
-        cross, scale = spectra[:-1] * spectra[1:].conj(), 2 / (powers[:-1] + powers[1:])
-        views["cross"] = np.concatenate([pooling @ (cross.real * scale), pooling @ (cross.imag * scale)])
+        cross = spectra[1:].conj()
+        cross *= spectra[:-1]
+        cross *= 2 / (powers[:-1] + powers[1:])
+        pooled = (pooling @ cross.view(powers.dtype)).view(cross.dtype)
+        views["cross"] = np.concatenate([pooled.real, pooled.imag])
     return {name: view.swapaxes(0, 1) for name, view in views.items()}
 
 
@@ -77,9 +80,7 @@ def smoothed(rows: Floats, *, width: float) -> Floats:
     """Each row smoothed with a Gaussian of `width` points."""
     points = rows.shape[-1]
     size, response, coverage = _gaussian(points, width)
-    padded = np.zeros((*rows.shape[:-1], size), rows.dtype)
-    padded[..., :points] = rows
-    return np.fft.irfft(np.fft.rfft(padded, norm="forward") * response, size)[..., :points] / coverage
+    return np.fft.irfft(np.fft.rfft(zero_padded(rows, size), norm="forward") * response, size)[..., :points] / coverage
 
 
 @lru_cache(maxsize=16)
@@ -93,11 +94,12 @@ def _gaussian(points: int, width: float) -> tuple[int, Floats, Floats]:
 
 
 def _in_bands(spectrum: Floats, *, bins: int) -> Floats:
-    return spectrum.reshape(*spectrum.shape[:-1], -1, bins) @ np.full(bins, 1 / bins, np.float32)
+    return (spectrum.reshape(-1, bins) @ np.full(bins, 1 / bins, np.float32)).reshape(*spectrum.shape[:-1], -1)
 
 
 def _floored(powers: Floats) -> Floats:
-    powers += DYNAMIC_RANGE * powers[:, :: max(powers.shape[1] // 8, 1)].mean(axis=(1, 2), keepdims=True) + 1e-30
+    sample = powers[:, :: max(powers.shape[1] // 8, 1)]
+    powers += (np.einsum("cwp->c", sample) * (DYNAMIC_RANGE / sample[0].size) + 1e-30)[:, None, None]
     return powers
 
 

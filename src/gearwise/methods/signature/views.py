@@ -92,8 +92,8 @@ def _vibration_views(vibration: Floats, measurement: Measurement, turns: int) ->
     """Piece by piece, which keeps the work in the processor's cache and follows a speed that drifts."""
     samples, rate = vibration.shape[1], measurement.sample_rate
     piece = PIECE_WINDOWS * turns * max(rate * 60 / measurement.rpm if measurement.rpm else FRAME, FRAME / 4)
-    pieces = []
-    for start, stop in pairwise(np.linspace(0, samples, max(int(samples / piece), 1) + 1).astype(int)):
+    count, pieces = max(int(samples / piece), 1), []
+    for start, stop in pairwise(samples * edge // count for edge in range(count + 1)):
         rotation = measurement.rotation and measurement.rotation.between(start / rate, stop / rate)
         pieces.append(_piece_views(vibration[:, start:stop], rate, measurement.rpm, rotation, turns))
     views = joined(pieces)
@@ -121,8 +121,9 @@ def _piece_views(
         views = {}
     turns_per_sample = rotation.total_turns / samples if rotation else 0
     framed = short_time.frames.shape[1] * HOP  # the ends of a short recording fall in no whole frame
-    timing = [((b - a) / samples * framed, framed / len(spans), turns_per_sample, source, rate) for a, b in spans]
-    return views | hertz_views(short_time, spans=spans / samples) | {"timing": np.array(timing, TIMING_FIELDS)}
+    spans = spans / samples
+    timing = [((b - a) * framed, framed / len(spans), turns_per_sample, source, rate) for a, b in spans.tolist()]
+    return views | hertz_views(short_time, spans=spans) | {"timing": np.array(timing, TIMING_FIELDS)}
 
 
 def _in_runs(views: dict[str, Array]) -> dict[str, Array]:
