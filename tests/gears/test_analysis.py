@@ -43,6 +43,14 @@ def test_the_damaged_shaft_is_named_and_a_healthy_one_is_not(gears, tach):
     assert [analysis.rpm for analysis in analyses] == pytest.approx([1800] * 4, rel=0.002)
 
 
+@pytest.mark.parametrize("shaft", [2, 3])
+def test_a_shaft_is_told_from_one_that_turns_at_half_its_speed(shaft):
+    gears = "20:40,21:42"
+    recordings = [made(shaft, gears=gears, seed=seed, tach=True) for seed in range(1, 9)]
+    analyses = analyze(recordings, gears=gears, baseline=[made(gears=gears, tach=True)])
+    assert [analysis.suspect_shaft for analysis in analyses] == [shaft] * 8
+
+
 @settings(max_examples=12)
 @given(st.integers(1, 10**6), st.integers(900, 3000), st.sampled_from([0.94, 0.98, 1.02, 1.06]), st.integers(0, 3))
 def test_any_speed_is_found_from_one_stated_wrongly(seed, rpm, stated, shaft):

@@ -42,7 +42,10 @@ def find_impact(turns: Floats, average: ShaftAverage, *, gears: GearTrain, shaft
 
     points = own.shape[-1]
     reach = max(points // min(average.teeth) // 2, 4)
-    around = (np.abs(own).argmax(axis=-1)[:, None] + np.arange(-reach, 2 * reach)) % points
+    offsets = np.arange(-reach, 2 * reach)
+    if shared[2]:  # odd orders alone show an event twice, half a turn apart, and the peak may be either
+        offsets = np.r_[offsets, offsets + points // 2]
+    around = (np.abs(own).argmax(axis=-1)[:, None] + offsets) % points
     event = np.take_along_axis(own, around, axis=-1)
     strays = np.take_along_axis(turns, around[:, None], axis=-1)
     strays = strays - strays.mean(axis=1, keepdims=True)
