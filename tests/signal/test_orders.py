@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gearwise.signal.bands import ShortTimeSpectrum, low_pass
-from gearwise.signal.orders import envelope_order_spectrum, order_spectrum, resample_by_angle
+from gearwise.signal.orders import order_spectrum, resample_by_angle
 from gearwise.signal.speed import Rotation
 
 RATE = 20_480
@@ -29,21 +29,20 @@ def test_an_order_stays_one_line_through_a_run_up(order):
 
 def test_modulation_shows_at_its_order_in_the_envelope():
     signal = (1 + 0.5 * np.cos(2 * np.pi * 3.5 * TURNS)) * np.sin(2 * np.pi * 4000 * TIME)
-    orders, amplitude = envelope_order_spectrum(
-        signal, sample_rate=RATE, rotation=RUN_UP, band_hz=(3000, 5000), max_order=10
-    )
+    (envelope,), rate = ShortTimeSpectrum(signal, sample_rate=RATE).envelopes([(150, 250)], rate_hz=2000)
+    orders, amplitude = order_spectrum(envelope - envelope.mean(), sample_rate=rate, rotation=RUN_UP, max_order=10)
     assert orders[amplitude.argmax()] == pytest.approx(3.5)
     assert amplitude.max() == pytest.approx(0.5, rel=0.03)
 
 
 @pytest.mark.parametrize("cutoff_hz", [200, 2000])
-@pytest.mark.parametrize("short_time", [False, True])
-def test_a_low_band_keeps_the_low_tone_alone(cutoff_hz, short_time):
+@pytest.mark.parametrize("way", ["low_pass", "below", "decimated"])
+def test_a_low_band_keeps_the_low_tone_alone(cutoff_hz, way):
     signal = np.sin(2 * np.pi * 90 * TIME) + np.sin(2 * np.pi * 3000 * TIME)
-    if short_time:
-        low, rate = ShortTimeSpectrum(signal, sample_rate=RATE).below(cutoff_hz)
-    else:
+    if way == "low_pass":
         low, rate = low_pass(signal, sample_rate=RATE, cutoff_hz=cutoff_hz)
+    else:
+        low, rate = getattr(ShortTimeSpectrum(signal, sample_rate=RATE), way)(cutoff_hz)
     assert len(low) / rate == pytest.approx(2, abs=0.01)
     middle = np.arange(len(low) // 10, len(low) * 9 // 10)
     np.testing.assert_allclose(low[middle], np.sin(2 * np.pi * 90 * middle / rate), atol=0.01)

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gearwise.signal.speed import Rotation, local_median, refine_speed, tachometer_rotation
+from gearwise.signal.speed import Rotation, refine_speed, tachometer_rotation
 
 RATE = 20_000
 TIME = np.arange(2 * RATE) / RATE
@@ -53,11 +53,3 @@ def test_a_nominal_speed_up_to_three_percent_off_is_refined(error, seed):
 def test_noise_confirms_no_speed():
     noises = np.random.default_rng(0).normal(size=(30, 1, RATE))
     assert not any(refine_speed(noise, sample_rate=RATE, rpm=1500).confirmed for noise in noises)
-
-
-@given(size=st.integers(1, 300), width=st.integers(1, 40))
-def test_the_local_median_of_a_slope_stays_near_it(size, width):
-    slope = np.arange(size, dtype=float)
-    floor = local_median(slope, width=width)
-    assert floor.shape == slope.shape
-    np.testing.assert_allclose(floor[width : -2 * width], slope[width : -2 * width], atol=1e-9)

@@ -1,11 +1,12 @@
 """Cutting a signal into frequency bands, each at the low sample rate that it needs."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
 from gearwise.arrays import Array, Floats
-from gearwise.signal.spectra import fast_length, hann, zero_padded
+from gearwise.signal.spectra import fast_length, hann
 from gearwise.signal.windows import windows
 
 FRAME = 1024
@@ -47,16 +48,19 @@ class ShortTimeSpectrum:
         """The spectra of the frames that lie wholly within the signal, shaped (..., frames, bins); at least one."""
         return self._spectra[..., 1 : max(self._samples // HOP, 2), :]
 
+    def decimated(self, cutoff_hz: float, *, oversampling: float = 1.0) -> tuple[Floats, float]:
+        """The signal up to `cutoff_hz`, or to `MIN_BINS` if that is higher, and the sample rate that this needs."""
+        kept = min(max(int(cutoff_hz / self.sample_rate * FRAME), MIN_BINS) + EDGE_BINS, HOP)
+        half = fast_length(int(kept * oversampling))
+        band = np.zeros((*self._spectra.shape[:-1], half + 1), self._spectra.dtype)
+        np.multiply(self._spectra[..., :kept], _fading(kept, at_start=False) * (2 * half), out=band[..., :kept])
+        return self._overlapped(np.fft.irfft(band))
+
     def below(self, cutoff_hz: float) -> tuple[Floats, float]:
-        """The signal below `cutoff_hz`, and its sample rate, which is at least three times that."""
-        bins = int(cutoff_hz / self.sample_rate * FRAME)
-        kept = min(max(bins, MIN_BINS) + EDGE_BINS, HOP)
-        half = fast_length(kept * 3 // 2)
-        band = zero_padded(self._spectra[..., :kept], half + 1)
-        band[..., kept - EDGE_BINS : kept] *= _fade_in()[::-1]
-        low, rate = self._overlapped(np.fft.irfft(band))
-        low *= 2 * half
-        return (low, rate) if bins >= MIN_BINS else low_pass(low, sample_rate=rate, cutoff_hz=cutoff_hz)
+        """The signal below `cutoff_hz`, however low, and its sample rate, which is at least three times that."""
+        low, rate = self.decimated(cutoff_hz, oversampling=1.5)
+        is_resolved = cutoff_hz / self.sample_rate * FRAME >= MIN_BINS
+        return (low, rate) if is_resolved else low_pass(low, sample_rate=rate, cutoff_hz=cutoff_hz)
 
     def envelopes(self, bands: Sequence[tuple[int, int]], *, rate_hz: float) -> tuple[Floats, float]:
         """The envelope of each band of bins, shaped (bands, ..., samples), and their rate: `rate_hz` or a bit more.
@@ -67,9 +71,7 @@ class ShortTimeSpectrum:
         points = 2 * fast_length(max(wanted, *((high - low + 1) // 2 for low, high in bands)))
         moved = np.zeros((len(bands), *self._spectra.shape[:-1], points), self._spectra.dtype)
         for own, (low, high) in zip(moved, bands, strict=True):
-            own[..., : high - low] = self._spectra[..., low:high]
-            own[..., :EDGE_BINS] *= _fade_in()
-            own[..., high - low - EDGE_BINS : high - low] *= _fade_in()[::-1]
+            np.multiply(self._spectra[..., low:high], _fading(high - low, at_start=True), out=own[..., : high - low])
         analytic, rate = self._overlapped(np.fft.ifft(moved, out=moved))
         run = max(min(int(rate / rate_hz), analytic.shape[-1]), 1)
         envelopes = windows(np.abs(analytic), size=run, step=run) @ np.full(run, 2 * points / run, analytic.real.dtype)
@@ -81,5 +83,10 @@ class ShortTimeSpectrum:
         return joined[..., : -(-self._samples * half // HOP)], self.sample_rate * half / HOP
 
 
-def _fade_in() -> Floats:
-    return hann(2 * EDGE_BINS + 2)[1 : EDGE_BINS + 1]
+@lru_cache(maxsize=64)
+def _fading(bins: int, *, at_start: bool) -> Array:
+    """A band's gains, which fade at its end. They are complex, like the bins, so no product has to convert them."""
+    gains, fade_in = np.ones(bins, np.complex64), hann(2 * EDGE_BINS + 2)[1 : EDGE_BINS + 1]
+    gains[:EDGE_BINS] *= fade_in if at_start else 1
+    gains[-EDGE_BINS:] *= fade_in[::-1]
+    return gains

@@ -7,7 +7,8 @@ import numpy as np
 from gearwise.arrays import Floats
 from gearwise.signal.quality import Problem, bad
 from gearwise.signal.spectra import hann, power, power_spectrum
-from gearwise.signal.speed import Rotation, local_median, tachometer_rotation
+from gearwise.signal.speed import Rotation, tachometer_rotation
+from gearwise.signal.trends import local_median
 
 MIN_TURNS = 4
 MIN_DURATION_S = 0.1

@@ -8,6 +8,7 @@ import numpy as np
 
 from gearwise.arrays import Floats
 from gearwise.signal.spectra import fast_length, hann, power, zero_padded
+from gearwise.signal.trends import local_median
 
 MIN_PULSES = 4
 ON_BEAT = 0.2
@@ -105,19 +106,6 @@ def _count_pulses(times: Floats) -> tuple[Floats, Floats]:
     counts = np.r_[0, np.cumsum(np.round(np.diff(kept) / np.r_[period, period[-1]][keep][:-1]))][: len(kept)]
     distinct = np.diff(counts, prepend=-1) > 0
     return kept[distinct], counts[distinct]
-
-
-def local_median(values: Floats, *, width: int) -> Floats:
-    """A slow floor under `values`: medians of side-by-side stretches of `width` points, joined by straight lines."""
-    size = values.shape[-1]
-    width = min(width, size)
-    count = size // width
-    stretches = values[..., : count * width].reshape(*values.shape[:-1], count, width)
-    medians = np.sort(stretches, axis=-1)[..., width // 2]
-    ends = medians.take(np.arange(count + 2)[:, None] + [-1, 0], axis=-1, mode="clip")
-    rising = np.arange(width, dtype=values.dtype) / width
-    lines = ends.reshape(-1, 2) @ np.array([1 - rising, rising])
-    return lines.reshape(*values.shape[:-1], -1)[..., width - width // 2 :][..., :size]
 
 
 @dataclass(frozen=True)

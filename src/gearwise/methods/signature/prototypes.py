@@ -9,9 +9,9 @@ import numpy as np
 
 from gearwise.arrays import Floats, Integers
 from gearwise.methods.signature.fingerprints import Fingerprint
-from gearwise.methods.signature.vibration import smoothed
 from gearwise.methods.signature.views import IN_HERTZ, VIEWS
 from gearwise.signal.bands import FRAME
+from gearwise.signal.trends import smoothed
 
 SHRINKAGE = 2.0
 """How much of what conditions do is taken to be still unseen, against what the known ones have shown."""

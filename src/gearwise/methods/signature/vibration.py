@@ -4,15 +4,16 @@ The views in hertz show how the housing rings, which a change of speed leaves in
 what strikes it, and so follow the fault rather than the assembly.
 """
 
-from functools import lru_cache
+import math
 
 import numpy as np
 
 from gearwise.arrays import Floats
 from gearwise.signal.bands import FRAME, ShortTimeSpectrum
 from gearwise.signal.orders import resample_by_angle
-from gearwise.signal.spectra import fast_length, hann, power, zero_padded
-from gearwise.signal.speed import Rotation, local_median
+from gearwise.signal.spectra import hann, power
+from gearwise.signal.speed import Rotation
+from gearwise.signal.trends import local_median, smoothed
 from gearwise.signal.windows import windows
 
 BINS = 448
@@ -26,6 +27,7 @@ MAX_ORDER = 96
 MAX_ENVELOPE_ORDER = 24
 DYNAMIC_RANGE = 1e-9
 """Power this far under a channel's mean is rounding noise, or the stop band of a filter."""
+LOG_2 = math.log(2)
 
 
 def hertz_views(short_time: ShortTimeSpectrum, *, spans: Floats) -> dict[str, Floats]:
@@ -34,7 +36,7 @@ def hertz_views(short_time: ShortTimeSpectrum, *, spans: Floats) -> dict[str, Fl
     powers = _floored(power(spectra))
     pooling = _pooling(spans, powers.shape[1])
     # The mean power is ruled by the impacts, and the mean of its logs by the quiet between them.
-    levels, quiet = np.log(pooling @ powers), pooling @ np.log(powers)
+    levels, quiet = np.log(pooling @ powers), _mean_logs(powers, pooling)
     views = {
         "spectrum": levels - smoothed(levels, width=TREND_BINS),
         "background": quiet - smoothed(quiet, width=TREND_BINS / 2),
@@ -76,21 +78,14 @@ def order_views(short_time: ShortTimeSpectrum, *, rotation: Rotation, starts: Fl
     return {name: view.swapaxes(0, 1) for name, view in views.items()}
 
 
-def smoothed(rows: Floats, *, width: float) -> Floats:
-    """Each row smoothed with a Gaussian of `width` points."""
-    points = rows.shape[-1]
-    size, response, coverage = _gaussian(points, width)
-    return np.fft.irfft(np.fft.rfft(zero_padded(rows, size), norm="forward") * response, size)[..., :points] / coverage
+def _mean_logs(powers: Floats, pooling: Floats) -> Floats:
+    """`pooling @ log(powers)` at a fifth of the cost, with an error of a seventieth of its own noise.
 
-
-@lru_cache(maxsize=16)
-def _gaussian(points: int, width: float) -> tuple[int, Floats, Floats]:
-    """A length to filter at without wrapping, the filter's response, and what it makes of a row of ones."""
-    size = fast_length(points + int(4 * width) + 1)
-    offsets = np.minimum(np.arange(size), size - np.arange(size)) / width
-    response = np.fft.rfft(np.where(offsets < 4, np.exp(-0.5 * offsets**2), 0)).real
-    coverage = np.fft.irfft(np.fft.rfft(np.ones(points), size, norm="forward") * response, size)[:points]
-    return size, response.astype(np.float32), coverage.astype(np.float32)
+    Read as an integer, a float32 is a broken line that meets its logarithm at each power of two.
+    """
+    bits = powers.view(np.int32).astype(np.float32)
+    mean_shortfall = 1.5 - 1 / LOG_2
+    return (pooling @ bits) * (LOG_2 / 2**23) + (mean_shortfall - 127) * LOG_2
 
 
 def _in_bands(spectrum: Floats, *, bins: int) -> Floats:

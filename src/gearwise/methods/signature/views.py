@@ -106,7 +106,7 @@ def _piece_views(
     samples, short_time = vibration.shape[1], ShortTimeSpectrum(vibration, sample_rate=rate)
     source = SpeedSource.TACHOMETER if rotation else SpeedSource.NOMINAL
     if rpm and not rotation:
-        low, low_rate = short_time.below(1.04 * max(SHAFT_HARMONICS) * rpm / 60)
+        low, low_rate = short_time.decimated(1.04 * max(SHAFT_HARMONICS) * rpm / 60)
         speed = refine_speed(low, sample_rate=low_rate, rpm=rpm)
         rpm, source = (speed.rpm, SpeedSource.VIBRATION) if speed.confirmed else (rpm, source)
         rotation = Rotation.steady(rpm, duration_s=samples / rate)
