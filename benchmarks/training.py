@@ -97,7 +97,8 @@ def train_as_research_code(method, source, target, states, *, seed):
 
     def samples_of(measurement, shake=None):
         if is_transfer:
-            return inputs.sliding_samples(method.describe(measurement), step=method.step)
+            waveform = method.waveform(measurement.vibration, sample_rate=measurement.sample_rate)
+            return inputs.sliding_samples(waveform, step=method.step)
         return FusedOnDemand(method, measurement, shake)
 
     torch.manual_seed(seed)

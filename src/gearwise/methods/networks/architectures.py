@@ -89,6 +89,10 @@ class WaveformExtractor(nn.Module):
                 nn.Sequential(convolution, nn.BatchNorm2d(after), nn.ReLU(inplace=True), pool, QuickDropout(dropout))
             )
 
+    @property
+    def convolutions(self) -> list[nn.Conv2d]:
+        return [layer for layer in self.modules() if isinstance(layer, nn.Conv2d)]
+
     def forward(self, windows: Tensor) -> Tensor:
         return self.blocks(windows).mean(dim=(2, 3))
 

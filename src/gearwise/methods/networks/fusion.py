@@ -202,7 +202,8 @@ class Fusion:
         placed(nn.ModuleList([extractor, head]), device)
         size, sides = max(self.batch_size, len(source)), [side for side in (source, target) if side]
         schedule = Schedule(self.updates, self.learning_rate, self.optimizer, self.label_smoothing)
-        train(extractor, head, batches(sides, size, generator, device, noise=self.noise), schedule, penalty=penalty)
+        drawn = batches(sides, size, generator, device, count=self.updates, noise=self.noise)
+        train(extractor, head, drawn, schedule, penalty=penalty)
         settle_statistics(extractor, next(batches(sides, 4 * size, generator, device)).samples)
         return extractor, head
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Self
 
 import numpy as np
@@ -12,6 +12,7 @@ from torch import Tensor
 from gearwise.arrays import Floats, Integers
 from gearwise.methods.networks.devices import as_batch
 from gearwise.methods.networks.inputs import Samples
+from gearwise.methods.networks.overlapping import made_ahead
 
 UNLABELLED = -1
 SURVEYED = 64
@@ -42,9 +43,9 @@ class Group:
         samples = np.stack([self.recordings[owner][index] for owner, index in places])
         return samples, np.array([self.labels[owner] for owner in owners])
 
-    def spread_out(self, count: int) -> tuple[Floats, Integers]:
-        """`count` samples from end to end, and their labels."""
-        return self.take(np.arange(count) * len(self) // count)
+    def spread_out(self, count: int) -> Integers:
+        """The numbers of `count` samples from end to end."""
+        return np.arange(count) * len(self) // count
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class Scaling:
     @classmethod
     def of(cls, groups: Sequence[Group], *, centred: bool) -> Self:
         """By the median sample, and each plane's median size around it. All groups count alike."""
-        samples = np.concatenate([group.spread_out(SURVEYED)[0] for group in groups])
+        samples = np.concatenate([group.take(group.spread_out(SURVEYED))[0] for group in groups])
         centre = np.sort(samples, axis=0)[len(samples) // 2] if centred else None
         offsets = samples if centre is None else samples - centre
         sizes = np.sqrt(np.square(offsets).mean(axis=(2, 3)))
@@ -85,20 +86,28 @@ class Batch:
 
 
 def batches(
-    pools: Sequence[Pool], size: int, generator: np.random.Generator, device: torch.device, *, noise: float = 0.0
+    pools: Sequence[Pool],
+    size: int,
+    generator: np.random.Generator,
+    device: torch.device,
+    *,
+    count: int = 1,
+    noise: float = 0.0,
 ) -> Iterator[Batch]:
-    """Endless batches of `size` samples from each pool, with white noise of that deviation added.
+    """`count` batches of `size` samples from each pool, with white noise of that deviation added.
 
     Each batch reads one long stretch of noise from its own offset, which is far quicker than drawing it afresh.
     """
-    stretch = None
-    while True:
+    stretch = cache(lambda values: noise * generator.standard_normal(2 * values, dtype=np.float32))
+
+    def drawn(_: int) -> tuple[Tensor, Tensor]:
         samples, labels = map(np.concatenate, zip(*(draw(pool, size, generator) for pool in pools), strict=True))
         if noise:
-            if stretch is None:
-                stretch = noise * generator.standard_normal(2 * samples.size, dtype=np.float32)
-            samples += stretch[generator.integers(samples.size) :][: samples.size].reshape(samples.shape)
-        yield Batch(as_batch(samples, device), torch.from_numpy(labels).to(device), size)
+            samples += stretch(samples.size)[generator.integers(samples.size) :][: samples.size].reshape(samples.shape)
+        return as_batch(samples, torch.device("cpu")), torch.from_numpy(labels)
+
+    for samples, labels in made_ahead(drawn, range(count)):
+        yield Batch(samples.to(device), labels.to(device), size)
 
 
 def draw(groups: Pool, count: int, generator: np.random.Generator) -> tuple[Floats, Integers]:

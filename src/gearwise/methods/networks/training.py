@@ -1,7 +1,7 @@
 """The one training loop."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import torch
@@ -35,6 +35,7 @@ def train(
     schedule: Schedule,
     *,
     penalty: nn.Module | None = None,
+    backward: Callable[[Tensor], None] = torch.autograd.backward,
 ) -> None:
     """Minimise the labelled samples' cross-entropy (equation 7), plus any `penalty` on the target (equation 8)."""
     modules = nn.ModuleList([extractor, head, *([penalty] if penalty else [])]).train()
@@ -49,7 +50,7 @@ def train(
         )
         if penalty:
             loss = loss + penalty(features, logits, batch.from_source, progress)
-        torch.autograd.backward(loss)
+        backward(loss)
         optimizer.step(schedule.rate_at(progress))
         for weights in parameters:
             weights.grad = None

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import soxr
 import torch
-from torch import nn
+from torch import Tensor, nn
 
-from gearwise.arrays import Floats
+from gearwise.arrays import Floats, Integers
 from gearwise.errors import GearwiseError
 from gearwise.methods.base import Evidence, Example, Features, Measurement, Stored
 from gearwise.methods.conditions import Condition, split_by_condition
@@ -20,8 +20,9 @@ from gearwise.methods.networks.architectures import WaveformExtractor, feature_w
 from gearwise.methods.networks.checks import by_state, check_labels, check_length, check_settings, states_of
 from gearwise.methods.networks.devices import as_batch, choose_device, placed, repeatable
 from gearwise.methods.networks.familiarity import Members, learn_prototypes, profiles
-from gearwise.methods.networks.fitted import Domain, FittedNetwork
+from gearwise.methods.networks.fitted import SCORED_AT_ONCE, Domain, FittedNetwork
 from gearwise.methods.networks.inputs import AVERAGED, RATE, WAVEFORM, WINDOW, Samples
+from gearwise.methods.networks.overlapping import backward_beside, side_by_side
 from gearwise.methods.networks.sampling import Batch, Group, Scaling, batches
 from gearwise.methods.networks.training import Schedule, settle_statistics, train
 
@@ -79,15 +80,18 @@ class Transfer:
         return {"paper": PAPER}
 
     def describe(self, measurement: Measurement) -> Features:
-        vibration, rate = measurement.vibration, measurement.sample_rate
-        if vibration is None:
+        if measurement.vibration is None:
             raise GearwiseError(f"has no vibration, and {self.name} reads nothing else; use --method dacnn-si")
-        factor = max(round(self.window_s * rate / WINDOW), 1)
-        check_length(self.name, vibration, points=factor * WINDOW, sample_rate=rate)
+        waveform = self.waveform(measurement.vibration, sample_rate=measurement.sample_rate)
+        return waveform | profiles(spectra=inputs.averaged_spectra(measurement.vibration, count=AVERAGED), frames=None)
+
+    def waveform(self, vibration: Floats, *, sample_rate: float) -> dict[str, Floats]:
+        """What the network itself reads."""
+        factor = max(round(self.window_s * sample_rate / WINDOW), 1)
+        check_length(self.name, vibration, points=factor * WINDOW, sample_rate=sample_rate)
         return {
             WAVEFORM: soxr.resample(vibration.T, factor, 1) if factor > 1 else vibration.T,
-            **profiles(spectra=inputs.averaged_spectra(vibration, count=AVERAGED), frames=None),
-            RATE: np.array([rate / factor]),
+            RATE: np.array([sample_rate / factor]),
         }
 
     def fit(
@@ -108,7 +112,9 @@ class Transfer:
             head = self.head(feature_width(extractor, shape), states=len(states))
             placed(nn.ModuleList([extractor, head]), place)
             updates = -(-self.epochs * sum(map(len, groups)) // size) or self.updates
-            train(extractor, head, batches(pools, size, generator, place), self._schedule(updates))
+            drawn = batches(pools, size, generator, place, count=updates)
+            with backward_beside(extractor.convolutions[1:] if place.type == "cpu" else []) as backward:
+                train(extractor, head, drawn, self._schedule(updates), backward=backward)
             settle_statistics(nn.Sequential(extractor, head), next(batches(pools, 8 * size, generator, place)).samples)
         prototypes = learn_prototypes(members, domain=0)
         fitted = FittedNetwork(self, states, shape, extractor, (Domain(scaling, head),), tuple(prototypes), place)
@@ -131,7 +137,7 @@ class Transfer:
             findings.append(f"Unlabelled recordings were not used ({unlabelled}); --method signature can use them.")
         return replace(fitted, domains=tuple(domains), prototypes=tuple(prototypes), findings=tuple(findings))
 
-    def extractor(self, shape: tuple[int, ...]) -> nn.Module:
+    def extractor(self, shape: tuple[int, ...]) -> WaveformExtractor:
         filters, kernels = ((sizes + sizes[-1:] * self.blocks)[: self.blocks] for sizes in (self.filters, self.kernels))
         return WaveformExtractor(shape[0], filters=filters, kernels=kernels, stride=self.stride, dropout=self.dropout)
 
@@ -175,9 +181,14 @@ class Transfer:
         """A copy of the source's head, trained on what the frozen blocks make of one condition's windows."""
         scaling = Scaling.of(groups, centred=False)
         count = min(max(map(len, groups)), MOST_TUNING_WINDOWS)
-        features = torch.cat(
-            [fitted.extractor(as_batch(scaling(group.spread_out(count)[0]), fitted.device)) for group in groups]
-        )
+
+        def frozen_pass(part: tuple[Group, Integers]) -> Tensor:
+            group, numbers = part
+            return fitted.extractor(as_batch(scaling(group.take(numbers)[0]), fitted.device))
+
+        pieces = -(-count // SCORED_AT_ONCE)
+        parts = [(group, numbers) for group in groups for numbers in np.array_split(group.spread_out(count), pieces)]
+        features = torch.cat(side_by_side(frozen_pass, parts, device=fitted.device))
         draws = torch.randint(len(features), (self.tuning_updates, max(self.batch_size, len(groups)))).to(fitted.device)
         drawn = (Batch(features[rows], rows // count, len(rows)) for rows in draws)
         head = copy.deepcopy(fitted.domains[0].head).requires_grad_()
