@@ -12,9 +12,9 @@ import numpy as np
 
 import gearwise as gw
 from gearwise.datasets import BEVEL_RIG, write
-from gearwise.experiments.results import healthy_first
 from gearwise.experiments.tasks import Task, choose_tasks
 from gearwise.files import csv_text
+from gearwise.recording import healthy_first
 
 CLIP_S = 1.0
 STATES = 3

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gearwise.signal.bands import ShortTimeSpectrum, low_pass
-from gearwise.signal.orders import order_spectrum, resample_by_angle
+from gearwise.signal.orders import envelope_order_spectrum, order_spectrum, resample_by_angle
 from gearwise.signal.speed import Rotation
 
 RATE = 20_480
@@ -29,8 +29,9 @@ def test_an_order_stays_one_line_through_a_run_up(order):
 
 def test_modulation_shows_at_its_order_in_the_envelope():
     signal = (1 + 0.5 * np.cos(2 * np.pi * 3.5 * TURNS)) * np.sin(2 * np.pi * 4000 * TIME)
-    (envelope,), rate = ShortTimeSpectrum(signal, sample_rate=RATE).envelopes([(150, 250)], rate_hz=2000)
-    orders, amplitude = order_spectrum(envelope - envelope.mean(), sample_rate=rate, rotation=RUN_UP, max_order=10)
+    orders, amplitude = envelope_order_spectrum(
+        signal, sample_rate=RATE, rotation=RUN_UP, band_hz=(3000, 5000), max_order=10
+    )
     assert orders[amplitude.argmax()] == pytest.approx(3.5)
     assert amplitude.max() == pytest.approx(0.5, rel=0.03)
 

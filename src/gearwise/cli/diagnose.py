@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 @options.model_argument
 @options.data_argument
 @options.json_option
-@click.option("--csv", "csv_path", type=options.PATH, metavar="FILE", help="Write the verdicts as CSV.")
+@options.csv_option
 @options.report_option
 @options.jobs_option
 @options.scheduler_option

@@ -27,7 +27,7 @@ COLUMNS = {
 @click.command("evaluate", short_help="Test every condition against every other, with no leak.")
 @options.data_argument
 @click.option("--method", "names", multiple=True, metavar="NAME", help="May be repeated.  [default: signature]")
-@experimenting.preset_option
+@options.preset_option
 @click.option("--settings", multiple=True, type=options.PATH, metavar="FILE", help="Also test what `tune` wrote.")
 @click.option(
     "--scenario", default="unlabelled", show_default=True, metavar="NAME", help="What is given of the target."
@@ -35,7 +35,7 @@ COLUMNS = {
 @experimenting.tasks_option
 @experimenting.testing_options
 @options.json_option
-@click.option("--csv", "csv_path", type=options.PATH, metavar="FILE", help="Write the figures as CSV.")
+@options.csv_option
 @options.report_option
 @experimenting.running_options
 @options.selection_options
@@ -90,16 +90,15 @@ def command(
 
 def _methods(names: Sequence[str], preset: str | None, files: Sequence[Path]) -> "dict[str, Method]":
     """The methods named, and one for each file of settings, called after it."""
-    from gearwise.files import read_toml
     from gearwise.methods import DEFAULT_METHOD, get_method
 
     named = [name.strip() for text in names for name in text.split(",")] or ([] if files else [DEFAULT_METHOD])
     methods = {name: get_method(name, preset=preset) for name in named}
     for path in files:
-        settings = read_toml(path)
-        if "method" not in settings:
+        name, settings = options.read_settings(path)
+        if not name:
             raise GearwiseError(f'{path}: names no method; add a line such as method = "{DEFAULT_METHOD}"')
-        method = get_method(str(settings.pop("method")), preset=preset, settings=settings)
+        method = get_method(name, preset=preset, settings=settings)
         methods[f"{method.name} ({path})"] = method
     return methods
 

@@ -1,7 +1,6 @@
 """Options that `evaluate`, `tune` and `reproduce` share."""
 
 import os
-from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -23,7 +22,7 @@ def running_options(command: options.Command) -> options.Command:
         kept = False if no_cache else cache or True
         command(running={"jobs": jobs, "scheduler": scheduler, "cache": kept, "device": device}, **rest)
 
-    return _stacked(
+    return options.stacked(
         click.option(
             "--jobs",
             type=click.IntRange(1),
@@ -43,23 +42,13 @@ def _cores() -> int:
     return min(cores or 1, MOST_DEFAULT_JOBS)
 
 
-def _stacked(*decorators: Callable[[options.Command], options.Command]) -> Callable[[options.Command], options.Command]:
-    def decorate(command: options.Command) -> options.Command:
-        for decorator in reversed(decorators):
-            command = decorator(command)
-        return command
-
-    return decorate
-
-
 def _parse_seeds(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> list[int]:
     return [click.IntRange(0)(seed, _option, _context) for text in texts for seed in text.split(",")]
 
 
 group_option = click.option("--group", metavar="COLUMN", help="Keep each of this column's values on one side.")
 tasks_option = click.option("--tasks", metavar="A:B,C:D", help="Source and target conditions. A+B is two sources.")
-preset_option = click.option("--preset", metavar="NAME", help="A named group of settings, such as paper.")
-testing_options = _stacked(
+testing_options = options.stacked(
     click.option(
         "--seeds",
         "--seed",

@@ -82,18 +82,36 @@ def selection_options(command: Command) -> Command:
         columns = {column: value for column in COLUMN_FLAGS if (value := arguments.pop(column)) is not None}
         command(selection=Selection(columns, pattern, where), **arguments)
 
-    options = [
+    return stacked(
         click.option("--pattern", help='Fill columns from file names, such as "{condition}/{label}/*".'),
         where_option("--where", "Keep only these rows."),
         *(
             click.option(f"--{column.replace('_', '-')}", metavar=metavar, help=meaning)
             for column, (metavar, meaning) in COLUMN_FLAGS.items()
         ),
-    ]
-    decorated: Command = gathered
-    for option in reversed(options):
-        decorated = option(decorated)
-    return decorated
+    )(gathered)
+
+
+def stacked(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    """One decorator that does what these would, written one above the other."""
+
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def read_settings(path: Path | None, *, method: str | None = None) -> tuple[str | None, dict[str, Any]]:
+    """The method that a TOML file or else --method names, and the file's other values."""
+    from gearwise.files import read_toml
+
+    values = read_toml(path) if path else {}
+    own = str(values.pop("method", ""))
+    if method and own and method != own:
+        raise GearwiseError(f"{path}: holds settings for {own}, not {method}; leave out --method")
+    return own or method, values
 
 
 def spare_inputs(outputs: Iterable[Path | None], inputs: Iterable[Path | str | None]) -> None:
@@ -107,11 +125,13 @@ def spare_inputs(outputs: Iterable[Path | None], inputs: Iterable[Path | str | N
 
 data_argument = click.argument("data", nargs=-1, type=PATH)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON in place of a table.")
+csv_option = click.option("--csv", "csv_path", type=PATH, metavar="FILE", help="Write the results as CSV.")
 report_option = click.option("--report", type=PATH, metavar="FILE", help="Write an HTML report.")
 seed_option = click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="The random seed.")
 device_option = click.option("--device", help="For networks: cpu, cuda or mps.  [default: the best present]")
 jobs_option = click.option("--jobs", type=click.IntRange(1), default=1, metavar="N", help="Processes to work in.")
 scheduler_option = click.option("--scheduler", metavar="tcp://HOST:8786", help="Run the jobs on a Dask cluster.")
+preset_option = click.option("--preset", metavar="NAME", help="A named group of settings, such as paper.")
 model_argument = click.argument("model_path", metavar="MODEL", type=PATH)
 model_output_option = click.option(
     "-o", "--output", required=True, type=PATH, metavar="MODEL", help="The file to write."

@@ -16,7 +16,7 @@ from gearwise.cli.output import print_table
 @click.option("--quick", is_flag=True, help="A small version, to see that it runs. Its figures mean little.")
 @click.option("--runs", type=click.IntRange(1), metavar="N", help="Runs to average.  [default: fdacnn 3, cnn1d 10]")
 @experimenting.tasks_option
-@experimenting.preset_option
+@options.preset_option
 @experimenting.group_option
 @experimenting.running_options
 @options.selection_options

@@ -8,7 +8,6 @@ import click
 
 from gearwise.cli import options
 from gearwise.cli.output import print_model
-from gearwise.errors import GearwiseError
 
 
 @click.command("train", short_help="Train a model on labelled recordings.")
@@ -19,7 +18,7 @@ from gearwise.errors import GearwiseError
 @click.option("--target-rpm", metavar="RPM", help="The target's nominal speed, in place of --rpm.")
 @options.unlabelled_option
 @click.option("--method", metavar="NAME", help="signature (the default), fdacnn, cnn1d, or a comparison method.")
-@click.option("--preset", metavar="NAME", help="A named group of settings, such as paper.")
+@options.preset_option
 @click.option("--settings", type=options.PATH, metavar="FILE", help="A TOML file of settings, as `tune` writes it.")
 @click.option("--gears", metavar="16:48,24:40", help="Teeth of each stage, driver:driven, kept for reports.")
 @options.seed_option
@@ -43,22 +42,15 @@ def command(
     with a label count as labelled. --label, --condition, --thermal and --time fill in DATA alone; the other column
     flags fill in the target too.
     """
-    from gearwise.files import read_toml
     from gearwise.methods import DEFAULT_METHOD
     from gearwise.model import train
     from gearwise.model.model import check_model_path
 
     check_model_path(output)
-    chosen = read_toml(settings) if settings else {}
-    tuned_for = chosen.pop("method", None)
-    if method and tuned_for and method != tuned_for:
-        raise GearwiseError(f"{settings}: holds settings for {tuned_for}, not {method}; leave out --method")
-
+    method, chosen = options.read_settings(settings, method=method)
     for_target = selection.for_other_recordings(where=target_where, rpm=target_rpm)
     extra = for_target.read(target) if target else []
     extra = [replace(recording, label=None) for recording in extra] if unlabelled else extra
-    model = train(
-        selection.read(data), extra, method=method or tuned_for or DEFAULT_METHOD, settings=chosen, **training
-    )
+    model = train(selection.read(data), extra, method=method or DEFAULT_METHOD, settings=chosen, **training)
     model.save(output)
     print_model(model, output)

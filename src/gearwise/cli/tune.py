@@ -7,14 +7,13 @@ import click
 
 from gearwise.cli import experimenting, options
 from gearwise.cli.output import print_table
-from gearwise.errors import GearwiseError
 
 
 @click.command("tune", short_help="Search a grid of settings on held-out source data.")
 @options.data_argument
 @click.option("-o", "--output", required=True, type=options.PATH, metavar="FILE", help="The TOML file to write.")
 @click.option("--method", metavar="NAME", help="The method to tune.  [default: signature]")
-@experimenting.preset_option
+@options.preset_option
 @click.option("--grid", type=options.PATH, metavar="FILE", help="TOML lists of values.  [default: the method's own]")
 @click.option("--scenario", default="others", show_default=True, metavar="NAME", help="As in `evaluate`.")
 @experimenting.testing_options
@@ -36,18 +35,15 @@ def command(
     out, with --where, any condition that you mean to report a figure on.
     """
     from gearwise.experiments import tune
-    from gearwise.files import read_toml, write_text
+    from gearwise.files import write_text
     from gearwise.methods import DEFAULT_METHOD, get_method
 
-    values = read_toml(grid) if grid else None
-    meant_for = values.pop("method", None) if values else None
-    if method and meant_for and method != meant_for:
-        raise GearwiseError(f"{grid}: is a grid for {meant_for}, not {method}; leave out --method")
-    chosen = get_method(str(method or meant_for or DEFAULT_METHOD), preset=preset)
+    method, values = options.read_settings(grid, method=method)
+    chosen = get_method(method or DEFAULT_METHOD, preset=preset)
     recordings = selection.read(data)
     options.spare_inputs([output], [*data, grid, *(recording.path for recording in recordings)])
 
-    tuning = tune(recordings, method=chosen, grid=values, **experiment, **running)
+    tuning = tune(recordings, method=chosen, grid=values if grid else None, **experiment, **running)
     click.echo(tuning.split)
     rows = ([*map(str, c.settings.values()), c.accuracy, f"{c.log_loss:.4f}"] for c in tuning.candidates)
     print_table([*tuning.candidates[0].settings, "Accuracy, %", "Log loss"], rows)

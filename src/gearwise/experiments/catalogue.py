@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 from gearwise.errors import GearwiseError
-from gearwise.experiments.parts import Part, kept_open
+from gearwise.experiments.parts import Part
 from gearwise.experiments.tasks import Task
 from gearwise.methods.base import Example
 from gearwise.methods.conditions import split_by_condition
@@ -28,7 +28,7 @@ class Entry(NamedTuple):
 
     @classmethod
     def of(cls, recording: Recording) -> Self:
-        opened = kept_open(recording)
+        opened = recording.kept_open()
         samples = None if recording.signal is None else replace(opened, thermal=None).digest()
         frames = None if recording.thermal is None else Recording(thermal=opened.frames()).digest()
         return cls(Part.whole(opened)._replace(recording=recording), samples, frames)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gearwise.experiments.parts import Part, kept_open
+from gearwise.experiments.parts import Part
 from gearwise.experiments.runner import Runner
 from gearwise.methods.base import Method
 from gearwise.model import Description, Layout, describe
@@ -55,7 +55,7 @@ def describe_parts(
 
 
 def _cut(parts: Sequence[Part]) -> Iterator[Recording]:
-    opened = replace(kept_open(parts[0].recording), label=None)
+    opened = replace(parts[0].recording.kept_open(), label=None)
     return (part._replace(recording=opened).cut() for part in parts)
 
 

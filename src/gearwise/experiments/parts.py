@@ -1,7 +1,6 @@
 """Stretches of recordings: what a split deals out, and what clips are cut from."""
 
 from dataclasses import replace
-from functools import cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -51,13 +50,3 @@ class Part(NamedTuple):
             return replace(self.recording, start=self.start, end=self.end)
         frames = self.recording.frames()[round(self.start) : round(self.end)]
         return replace(self.recording, thermal=frames, roi=None)
-
-
-def kept_open(recording: Recording) -> Recording:
-    """The same recording, opening its files only once: a text file is parsed whole each time that it is opened."""
-    signal, thermal = recording.signal, recording.thermal
-    return replace(
-        recording,
-        signal=cache(signal) if callable(signal) else signal,
-        thermal=cache(thermal) if callable(thermal) else thermal,
-    )

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gearwise.arrays import Array, Floats, Integers
-from gearwise.recording import HEALTHY, UNKNOWN
+from gearwise.recording import HEALTHY, UNKNOWN, healthy_first
 
 SURE = 0.9
 
@@ -175,11 +175,6 @@ class Evaluation:
             row | {"split": self.split, "confusion": {"states": list(states), "counts": counts.tolist()}}
             for row, (states, counts) in zip(self.rows(), confusions, strict=True)
         ]
-
-
-def healthy_first(state: str) -> tuple[bool, str]:
-    """A key to sort states by."""
-    return state != HEALTHY, state
 
 
 def mean(values: Iterable[float | None]) -> float | None:

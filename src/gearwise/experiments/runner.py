@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Protocol, TypeVar
 
 from gearwise.errors import GearwiseError
-from gearwise.files import StrPath, replacing
+from gearwise.files import StrPath, cache_folder, replacing
 from gearwise.jobs import code_digest, run_jobs, silenced
 from gearwise.methods import REGISTRY, get_method, settings_of
 from gearwise.methods.base import Method, Stored
@@ -80,19 +80,13 @@ class Runner:
     def _folder(self) -> Path | None:
         if self.cache is False:
             return None
-        folder = default_cache() if self.cache is True else Path(self.cache)
+        folder = cache_folder() / "jobs" if self.cache is True else Path(self.cache)
         with suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)
         if folder.is_dir() and os.access(folder, os.W_OK):
             return folder
         log.warning("%s: cannot be written, so this run cannot be resumed; choose another folder with --cache", folder)
         return None
-
-
-def default_cache() -> Path:
-    from platformdirs import user_cache_path
-
-    return Path(os.environ.get("GEARWISE_CACHE") or user_cache_path("gearwise")) / "jobs"
 
 
 def _run(numbered: tuple[int, Job]) -> tuple[int, Stored]:

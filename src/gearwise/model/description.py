@@ -4,7 +4,6 @@ import hashlib
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from statistics import fmean
 from typing import Self
 
@@ -15,7 +14,7 @@ from gearwise.errors import GearwiseError
 from gearwise.jobs import run_jobs
 from gearwise.methods.base import Example, Measurement, Method, joined
 from gearwise.model.layout import Layout
-from gearwise.recording import Recording
+from gearwise.recording import HEALTHY, Recording
 from gearwise.recording.signals import naming
 from gearwise.signal.quality import Problem
 from gearwise.signal.spectra import power_spectrum
@@ -105,7 +104,11 @@ def describe(recording: Recording, *, method: Method, layout: Layout, portrait: 
 
 
 def describe_for_training(recordings: Sequence[Recording], *, method: Method, layout: Layout) -> list[Description]:
-    job = partial(describe, method=method, layout=layout, portrait=True)
+    """A model keeps only healthy portraits, so none is made of a recording that is labelled a fault."""
+
+    def job(recording: Recording) -> Description:
+        return describe(recording, method=method, layout=layout, portrait=recording.label in (None, HEALTHY))
+
     return list(run_jobs(job, recordings, description="Reading"))
 
 

@@ -54,7 +54,8 @@ class Layout:
         names = _shared_names([opened for _, opened in outlines])
         units = zip(*(_matched(recording, opened, names).units for recording, opened in outlines), strict=True)
         rates = [opened.sample_rate for _, opened in outlines]
-        rate = _commonest(rate for rate in rates if rate <= min(rates) * (1 + SAME_RATE))
+        lowest = min(rates)
+        rate = _commonest(rate for rate in rates if rate <= lowest * (1 + SAME_RATE))
         if max(rates) > rate * (1 + SAME_RATE):
             log.info("The sample rates differ, so all are brought to the lowest, %g Hz.", rate)
         return cls(rate, names, tuple(_commonest(filter(None, each)) if any(each) else None for each in units), thermal)

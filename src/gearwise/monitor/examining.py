@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -29,9 +28,7 @@ class Source(NamedTuple):
 
     def recording(self) -> Recording:
         """Named as its sender knows it, and parsed once, though its digest, diagnosis and indicators each read it."""
-        recording = replace(recording_from(self.columns, base=self.folder), path=self.name)
-        if callable(recording.signal):
-            recording = replace(recording, signal=cache(recording.signal))
+        recording = replace(recording_from(self.columns, base=self.folder), path=self.name).kept_open()
         opened = None if recording.thermal else recording.open()
         return recording.loaded() if opened and opened.samples * len(opened.signal.names) <= HELD_VALUES else recording
 

@@ -24,6 +24,11 @@ def name_key(name: str) -> str:
     return _name(unicodedata.normalize("NFKC", name)).replace(" ", "").casefold()
 
 
+def healthy_first(state: str) -> tuple[bool, str]:
+    """A key to sort states by."""
+    return state != HEALTHY, state
+
+
 def parse_column(column: str, value: Any) -> Any:
     """`value` as the type that a recording keeps for `column`; None for an empty cell."""
     if value is None or (isinstance(value, str | float) and str(value).strip().casefold() in NO_VALUE):

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from datetime import datetime
+from functools import cache
 from typing import Any, Self
 
 import numpy as np
@@ -121,6 +122,15 @@ class Recording:
         if len(frames) > 1 and (self.start or self.end) and (opened := opened or self.open()):
             return frames.during(opened.span, opened.signal.samples)
         return frames
+
+    def kept_open(self) -> Self:
+        """The same recording, opening its files only once: a text file is parsed whole each time that it is opened."""
+        signal, thermal = self.signal, self.thermal
+        return replace(
+            self,
+            signal=cache(signal) if callable(signal) else signal,
+            thermal=cache(thermal) if callable(thermal) else thermal,
+        )
 
     def loaded(self) -> Self:
         """An equivalent recording that holds its samples and frames, for a process that cannot see the files."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gearwise.arrays import Floats
-from gearwise.signal.bands import low_pass
+from gearwise.signal.bands import FRAME, ShortTimeSpectrum, low_pass
 from gearwise.signal.spectra import amplitude_spectrum
 from gearwise.signal.speed import Rotation
 
@@ -36,3 +36,14 @@ def order_spectrum(
     orders = np.fft.rfftfreq(angular.shape[-1], 1 / points_per_turn)
     amplitude = amplitude_spectrum(angular - angular.mean(axis=-1, keepdims=True), taper=True)
     return orders[orders <= max_order], amplitude[..., orders <= max_order]
+
+
+def envelope_order_spectrum(
+    signal: Floats, *, sample_rate: float, rotation: Rotation, band_hz: tuple[float, float], max_order: float
+) -> tuple[Floats, Floats]:
+    """The order spectrum of one band's envelope, where impacts show at the rate at which they repeat."""
+    low, high = (2 * round(edge / sample_rate * FRAME / 2) for edge in band_hz)
+    short_time = ShortTimeSpectrum(signal, sample_rate=sample_rate)
+    (envelope,), rate = short_time.envelopes([(low, high)], rate_hz=8 * max_order * rotation.rpm / 60)
+    envelope -= envelope.mean(axis=-1, keepdims=True)
+    return order_spectrum(envelope, sample_rate=rate, rotation=rotation, max_order=max_order)

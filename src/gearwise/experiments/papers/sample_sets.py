@@ -13,10 +13,10 @@ from gearwise.experiments.papers.common import vibration
 from gearwise.experiments.papers.transfer import Domain
 from gearwise.experiments.papers.windows import Stretch, in_turn
 from gearwise.experiments.parts import Part
-from gearwise.experiments.results import healthy_first
 from gearwise.experiments.splits import split as split_catalogue
 from gearwise.experiments.tasks import Task
 from gearwise.model import Layout
+from gearwise.recording import healthy_first
 
 RANDOM, LEAK_FREE = "random", "leak-free"
 

@@ -9,7 +9,7 @@ from gearwise.methods.conditions import SAME_SPEED, Condition, split_by_conditio
 from gearwise.methods.signature.fingerprints import Fingerprint
 from gearwise.methods.signature.sites import Anchor, Site, healthy_spreads
 from gearwise.methods.signature.surveying import Survey, survey_condition
-from gearwise.recording import HEALTHY
+from gearwise.recording import HEALTHY, healthy_first
 
 HEALTHY_MARGIN = 1.7
 """Healthy's limits are wider than a fault's, in mean square: leaving them is a false alarm, while a recording that
@@ -126,7 +126,7 @@ def _matches(survey: Survey) -> list[str]:
     width = max(map(len, counts))
     return [
         f"  {state:{width}}  {_count(count, 'recording')}, {min(sureness[state] / count, 0.99):.0%} sure"
-        for state, count in sorted(counts.items(), key=lambda item: (item[0] != HEALTHY, item[0]))
+        for state, count in sorted(counts.items(), key=lambda item: healthy_first(item[0]))
     ]
 
 

@@ -7,7 +7,7 @@ from gearwise.methods.conditions import Condition
 from gearwise.methods.signature.fingerprints import Fingerprint, distance
 from gearwise.methods.signature.prototypes import Prototypes
 from gearwise.methods.signature.views import VIEWS
-from gearwise.recording import HEALTHY
+from gearwise.recording import HEALTHY, healthy_first
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +47,7 @@ class Site:
 def states_of(sites: Sequence[Site]) -> tuple[str, ...]:
     """The labelled states, healthy first."""
     states = {anchor.state for site in sites for anchor in site.anchors if anchor.labelled}
-    return tuple(sorted(states, key=lambda state: (state != HEALTHY, state)))
+    return tuple(sorted(states, key=healthy_first))
 
 
 def prototypes_for(machine: str, sites: Sequence[Site]) -> Prototypes:

@@ -11,7 +11,8 @@ from matplotlib.lines import Line2D
 
 from gearwise.experiments.papers.common import OTHER_DATA
 from gearwise.experiments.papers.fdacnn import FdacnnStudy, paper_accuracy
-from gearwise.experiments.results import Embedding, healthy_first
+from gearwise.experiments.results import Embedding
+from gearwise.recording import healthy_first
 from gearwise.report.papers.style import amplitude_label, colour, draw_waveform, panels, wrapped
 from gearwise.signal.spectra import amplitude_spectrum, squared_envelope_spectrum
 
