@@ -63,3 +63,11 @@ def test_train_and_evaluate_take_what_tune_writes(run, tmp_path):
     assert run("train", data, "--settings", settings, "-o", tmp_path / "tuned.gearwise").exit_code == 0
     assert settings_of(load(tmp_path / "tuned.gearwise").method)[key] == values[0]
     assert f"signature ({settings})" in run("evaluate", data, "--settings", settings, "--jobs", 1, "--no-cache").stdout
+
+
+@pytest.mark.parametrize(("command", "option"), [("train", "--settings"), ("tune", "--grid")])
+def test_a_file_for_one_method_is_not_applied_to_another(run, tmp_path, command, option):
+    (tmp_path / "own.toml").write_text('method = "signature"')
+    done = run(command, tmp_path, option, tmp_path / "own.toml", "--method", "cnn1d", "-o", tmp_path / "result")
+    assert done.exit_code == 1
+    assert "holds settings for signature, not cnn1d" in done.stderr

@@ -76,5 +76,5 @@ def _stripped(description: Description) -> Described:
     recording = Recording(np.empty(0), path=description.recording.path, tach=description.recording.tach)
     problems = tuple(problem for problem in description.problems if problem.reason)
     shapes = {name: array.shape for name, array in description.example.features.items()}
-    digest = repr((description.digest().hex(), shapes, problems, description.rms, recording.tach))
+    digest = repr((description.digest.hex(), shapes, problems, description.rms, recording.tach))
     return Described(replace(description, recording=recording, problems=problems), digest)

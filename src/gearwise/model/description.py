@@ -4,6 +4,8 @@ import hashlib
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from operator import attrgetter
 from statistics import fmean
 from typing import Self
 
@@ -67,8 +69,11 @@ class Description:
 
     def on(self, machine: str) -> Self:
         """The same features, as that machine's."""
+        if machine == self.example.machine:
+            return self
         return replace(self, example=replace(self.example, machine=machine))
 
+    @cached_property
     def digest(self) -> bytes:
         """A hash of all that a method sees of it."""
         example = self.example
@@ -120,12 +125,12 @@ def fit_to_learn_from(descriptions: Iterable[Description]) -> list[Description]:
             if problem.reason:
                 raise GearwiseError(f"{description.recording.name}: {problem.message}, or leave it out of training")
             log.warning("%s: %s", description.recording.name, problem.message)
-    return sorted(descriptions, key=Description.digest)
+    return sorted(descriptions, key=attrgetter("digest"))
 
 
 def joint_digest(descriptions: Iterable[Description], *, earlier: str = "") -> str:
     """One hash over training data, chained to that of the data that came before."""
-    return hashlib.sha256(b"".join([earlier.encode(), *(item.digest() for item in descriptions)])).hexdigest()
+    return hashlib.sha256(b"".join([earlier.encode(), *(item.digest for item in descriptions)])).hexdigest()
 
 
 def listed(recordings: Recording | Iterable[Recording]) -> list[Recording]:
