@@ -5,6 +5,7 @@ what strikes it, and so follow the fault rather than the assembly.
 """
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -30,31 +31,26 @@ DYNAMIC_RANGE = 1e-9
 LOG_2 = math.log(2)
 
 
-def hertz_views(short_time: ShortTimeSpectrum, *, spans: Floats) -> dict[str, Floats]:
-    """Views of the short-time spectrum over each of `spans`, which are (start, end) shares of the signal's length."""
+def spectra_in_hertz(short_time: ShortTimeSpectrum, *, spans: Floats) -> dict[str, Floats]:
+    """Means of the short-time spectrum over each of `spans`, which are (start, end) shares of the signal's length."""
     spectra = np.ascontiguousarray(short_time.frames[..., 1 : BINS + 1])
     powers = _floored(power(spectra))
     pooling = _pooling(spans, powers.shape[1])
     # The mean power is ruled by the impacts, and the mean of its logs by the quiet between them.
-    levels, quiet = np.log(pooling @ powers), _mean_logs(powers, pooling)
-    views = {
-        "spectrum": levels - smoothed(levels, width=TREND_BINS),
-        "background": quiet - smoothed(quiet, width=TREND_BINS / 2),
-        "impacts": _in_bands(levels - quiet, bins=8),
-        "level": _in_bands(levels, bins=32),
-    }
+    means = {"power": pooling @ powers, "log": _mean_logs(powers, pooling)}
     if len(spectra) > 1:
         # How neighbouring sensors move together depends on where a force enters the housing, not on how strong it is.
         cross = spectra[1:].conj()
         cross *= spectra[:-1]
         cross *= 2 / (powers[:-1] + powers[1:])
-        pooled = (pooling @ cross.view(powers.dtype)).view(cross.dtype)
-        views["cross"] = np.concatenate([pooled.real, pooled.imag])
-    return {name: view.swapaxes(0, 1) for name, view in views.items()}
+        means["cross"] = (pooling @ cross.view(powers.dtype)).view(cross.dtype)
+    return {name: mean.swapaxes(0, 1) for name, mean in means.items()}
 
 
-def order_views(short_time: ShortTimeSpectrum, *, rotation: Rotation, starts: Floats, turns: int) -> dict[str, Floats]:
-    """Views of the windows that begin at `starts` turns of the shaft and last for `turns`."""
+def spectra_in_orders(
+    short_time: ShortTimeSpectrum, *, rotation: Rotation, starts: Floats, turns: int
+) -> dict[str, Floats]:
+    """Power spectra of the windows that begin at `starts` turns of the shaft and last for `turns`."""
 
     def order_spectra(signal: Floats, sample_rate: float, max_order: int) -> Floats:
         points_per_turn = 5 * max_order // 2
@@ -62,20 +58,35 @@ def order_views(short_time: ShortTimeSpectrum, *, rotation: Rotation, starts: Fl
         size = turns * points_per_turn
         first = np.minimum((starts * points_per_turn).astype(np.intp), angular.shape[1] - size)
         spectra = np.fft.rfft(windows(angular, size=size, step=1)[:, first] * hann(size), norm="forward")
-        return _floored(power(spectra[..., 1 : max_order * turns + 1]))
+        return _floored(power(spectra[..., 1 : max_order * turns + 1])).swapaxes(0, 1)
 
     shaft_hz = rotation.rpm / 60
     lines = order_spectra(*short_time.below(min(MAX_ORDER * shaft_hz, TOP * short_time.sample_rate)), MAX_ORDER)
     envelopes, rate = short_time.envelopes(ENVELOPE_BANDS, rate_hz=2.5 * MAX_ENVELOPE_ORDER * shaft_hz)
     envelopes = envelopes.reshape(-1, envelopes.shape[-1])
-    envelope_lines = order_spectra(envelopes - envelopes.mean(axis=1, keepdims=True), rate, MAX_ENVELOPE_ORDER)
-    views = {
-        "order": _above_floor(lines, width=4 * turns),
-        "envelope": _above_floor(envelope_lines, width=4 * turns),
+    return {
+        "order": lines,
+        "envelope": order_spectra(envelopes - envelopes.mean(axis=1, keepdims=True), rate, MAX_ENVELOPE_ORDER),
         # An unbalance's force grows with the square of the speed, and so its power with the fourth.
-        "shaft": np.log(lines[..., turns - 1 : turns]) - np.float32(4 * np.log(shaft_hz)),
+        "shaft": lines[..., turns - 1 : turns] / shaft_hz**4,
     }
-    return {name: view.swapaxes(0, 1) for name, view in views.items()}
+
+
+def views_of(spectra: Mapping[str, Floats], *, turns: int) -> dict[str, Floats]:
+    """The views in some windows' `spectra_in_hertz`, and in their `spectra_in_orders` where there are any."""
+    levels, quiet = np.log(spectra["power"]), spectra["log"]
+    views = {
+        "spectrum": levels - smoothed(levels, width=TREND_BINS),
+        "background": quiet - smoothed(quiet, width=TREND_BINS / 2),
+        "impacts": _in_bands(levels - quiet, bins=8),
+        "level": _in_bands(levels, bins=32),
+    }
+    if "cross" in spectra:
+        views["cross"] = np.concatenate([spectra["cross"].real, spectra["cross"].imag], axis=1)
+    if "order" in spectra:
+        views |= {name: _above_floor(spectra[name], width=4 * turns) for name in ("order", "envelope")}
+        views["shaft"] = np.log(spectra["shaft"])
+    return views
 
 
 def _mean_logs(powers: Floats, pooling: Floats) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 from gearwise.arrays import Array, Floats
 from gearwise.methods.base import Features, Measurement, joined
 from gearwise.methods.signature.thermal import thermal_views
-from gearwise.methods.signature.vibration import hertz_views, order_views
+from gearwise.methods.signature.vibration import spectra_in_hertz, spectra_in_orders, views_of
 from gearwise.signal.bands import FRAME, HOP, ShortTimeSpectrum
 from gearwise.signal.speed import SHAFT_HARMONICS, Rotation, refine_speed
 from gearwise.signal.windows import covering_starts
@@ -95,12 +95,13 @@ def _vibration_views(vibration: Floats, measurement: Measurement, turns: int) ->
     count, pieces = max(int(samples / piece), 1), []
     for start, stop in pairwise(samples * edge // count for edge in range(count + 1)):
         rotation = measurement.rotation and measurement.rotation.between(start / rate, stop / rate)
-        pieces.append(_piece_views(vibration[:, start:stop], rate, measurement.rpm, rotation, turns))
-    views = joined(pieces)
+        pieces.append(_piece_spectra(vibration[:, start:stop], rate, measurement.rpm, rotation, turns))
+    spectra = joined(pieces)
+    views = views_of(spectra, turns=turns) | {"timing": spectra["timing"]}
     return _in_runs(views) if len(views["timing"]) > MAX_WINDOWS else views
 
 
-def _piece_views(
+def _piece_spectra(
     vibration: Floats, rate: float, rpm: float | None, rotation: Rotation | None, turns: int
 ) -> dict[str, Array]:
     samples, short_time = vibration.shape[1], ShortTimeSpectrum(vibration, sample_rate=rate)
@@ -114,16 +115,16 @@ def _piece_views(
     if rotation and rotation.total_turns >= turns + 1:
         starts = covering_starts(int(rotation.total_turns * 16), size=turns * 16, step=turns * 8) / 16
         spans = rotation.time_at(np.add.outer(starts, [0, turns])) * rate
-        views = order_views(short_time, rotation=rotation, starts=starts, turns=turns)
+        in_orders = spectra_in_orders(short_time, rotation=rotation, starts=starts, turns=turns)
     else:
         size = min(turns * FRAME, samples * 3 // 4)
         spans = np.add.outer(covering_starts(samples, size=size, step=size // 2), [0, size])
-        views = {}
+        in_orders = {}
     turns_per_sample = rotation.total_turns / samples if rotation else 0
     framed = short_time.frames.shape[1] * HOP  # the ends of a short recording fall in no whole frame
     spans = spans / samples
     timing = [((b - a) * framed, framed / len(spans), turns_per_sample, source, rate) for a, b in spans.tolist()]
-    return views | hertz_views(short_time, spans=spans) | {"timing": np.array(timing, TIMING_FIELDS)}
+    return in_orders | spectra_in_hertz(short_time, spans=spans) | {"timing": np.array(timing, TIMING_FIELDS)}
 
 
 def _in_runs(views: dict[str, Array]) -> dict[str, Array]:
