@@ -11,9 +11,14 @@ def windows(signal: Array, *, size: int, step: int) -> Array:
     The result is a view of `signal`, so overlap costs no memory.
     """
     *leading, length = signal.shape
-    *strides, stride = signal.strides
     shape = (*leading, max((length - size) // step + 1, 0), size)
-    return np.lib.stride_tricks.as_strided(signal, shape, (*strides, step * stride, stride), writeable=False)
+    strides = (*signal.strides[:-1], step * signal.strides[-1], signal.strides[-1])
+    if signal.flags.c_contiguous:  # several times quicker, but only for one block of memory
+        view = np.ndarray(shape, signal.dtype, signal, strides=strides)
+    else:
+        view = np.lib.stride_tricks.as_strided(signal, shape, strides)
+    view.flags.writeable = False
+    return view
 
 
 def covering_starts(length: int, *, size: int, step: int) -> Integers:
