@@ -5,6 +5,7 @@ import logging
 import pickle
 import sys
 import threading
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import contextmanager
 from functools import cache
@@ -141,6 +142,8 @@ def _in_processes(
 
     from joblib import Parallel, delayed, parallel_config
 
+    # A worker that has grown by 300 MB, as it does when it starts to train, is replaced between jobs. Nothing is lost.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning, "joblib")
     parcel = _Parcel.of(function)
     with parallel_config("loky", inner_max_num_threads=1):
         parallel = Parallel(jobs, return_as="generator" if in_order else "generator_unordered", mmap_mode="c")
