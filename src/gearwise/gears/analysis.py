@@ -1,6 +1,6 @@
 """Gear physics with no model: each recording's indicators, read against a healthy one's."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -17,6 +17,7 @@ from gearwise.gears.indicators import change_db, ratio
 from gearwise.gears.measurement import Measurement, measure
 from gearwise.progress import track
 from gearwise.recording import Recording
+from gearwise.words import enumerated
 
 Outcome = Literal["suspect", "grown", "changed", "unchanged", "not_judged"]
 
@@ -178,7 +179,7 @@ def _judged(analysis: Analysis, measured: Measurement, baseline: Measurement) ->
         finding = f"Shaft {suspect} has a once-a-turn impact that has grown {growth}. Inspect the {gears}."
         return replace(analysis, outcome="suspect", suspect_shaft=suspect, finding=finding)
     if grown:
-        finding = f"Impacts have grown on {_listed(grown)}, and none stands out. Inspect the gears on each."
+        finding = f"Impacts have grown on {_named(grown)}, and none stands out. Inspect the gears on each."
         return replace(analysis, outcome="grown", finding=finding)
     rise_db, hz = largest_rise(measured.band_levels, baseline.band_levels)
     if rise_db >= MIN_RISE_DB:
@@ -188,7 +189,7 @@ def _judged(analysis: Analysis, measured: Measurement, baseline: Measurement) ->
     if background_db.min() <= -MAX_FALL_DB:
         finding = "Not judged: the vibration is far below the baseline's; check the sensor, its gain and the load."
         return replace(analysis, finding=finding)
-    finding = f"No once-a-turn impact has clearly grown on {_listed(shafts)}. Other faults are not ruled out."
+    finding = f"No once-a-turn impact has clearly grown on {_named(shafts)}. Other faults are not ruled out."
     return replace(analysis, outcome="unchanged", finding=finding)
 
 
@@ -196,9 +197,8 @@ def _fold(growth_db: float) -> str:
     return f"{10 ** (growth_db / 20):.0f}-fold"
 
 
-def _listed(shafts: Iterable[int]) -> str:
-    *others, last = map(str, shafts)
-    return f"shafts {', '.join(others)} and {last}" if others else f"shaft {last}"
+def _named(shafts: Collection[int]) -> str:
+    return f"{'shaft' if len(shafts) == 1 else 'shafts'} {enumerated(shafts)}"
 
 
 def _as_lists(indicators: Mapping[str, Floats]) -> dict[str, Any]:

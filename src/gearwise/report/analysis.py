@@ -13,7 +13,8 @@ from gearwise.report.entries import FULL_POINTS, Entry, names_of, recording_fact
 from gearwise.report.figure import to_plotly
 from gearwise.report.page import Table
 from gearwise.report.shafts import shaft_figures
-from gearwise.report.wording import UNREAD, Words, listed
+from gearwise.report.wording import UNREAD, Words
+from gearwise.words import enumerated
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure as PlotlyFigure
@@ -71,7 +72,7 @@ def _words(analysis: Analysis) -> Words:
     if analysis.error:
         return UNREAD
     if shaft := analysis.suspect_shaft:
-        gears = listed([f"the {teeth}-tooth gear" for teeth in analysis.suspect_gears])
+        gears = enumerated(f"the {teeth}-tooth gear" for teeth in analysis.suspect_gears)
         meaning = "An impact that comes once in each turn of this shaft has clearly grown, as a damaged tooth's does."
         return Words("alarm", f"Suspect: shaft {shaft}", meaning, f"{confirm} inspect the teeth of {gears}.")
     if analysis.outcome == "grown":

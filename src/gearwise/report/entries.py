@@ -8,11 +8,12 @@ from os import sep
 from pathlib import PurePath
 
 from gearwise.errors import GearwiseError
-from gearwise.progress import track
+from gearwise.jobs import run_jobs
 from gearwise.recording import Recording
 from gearwise.report.figure import Figure
 from gearwise.report.page import Page, Table
-from gearwise.report.wording import URGENCY, Words, counted
+from gearwise.report.wording import URGENCY, Words
+from gearwise.words import counted
 
 LEADING = 12
 """So many of the most urgent sections are open, print, and are drawn in full detail."""
@@ -49,16 +50,20 @@ def recordings_page(
     shared_points = min(max(SHARED_POINTS // max(len(entries), 1), FEWEST_POINTS), FULL_POINTS // 3)
 
     folder = shared_folder(entry.recording for entry in entries)
-    page, sections = Page(), {}
-    for number, entry in enumerate(track(ordered, "Drawing"), 1):
+    page = Page()
+
+    def section(numbered: tuple[int, Entry]) -> dict[str, object]:
+        number, entry = numbered
         is_open = entry in leading
-        section: dict[str, object] = {"entry": entry, "number": number, "open": is_open}
+        parts: dict[str, object] = {"entry": entry, "number": number, "open": is_open}
         try:
             if entry.draw:
-                section["figures"] = page.add(entry.draw(FULL_POINTS if is_open else shared_points), is_open=is_open)
+                parts["figures"] = page.add(entry.draw(FULL_POINTS if is_open else shared_points), is_open=is_open)
         except GearwiseError as error:
-            section["trouble"] = str(error)
-        sections[entry] = section
+            parts["trouble"] = str(error)
+        return parts
+
+    sections = dict(zip(ordered, run_jobs(section, list(enumerate(ordered, 1)), description="Drawing"), strict=True))
     return page.render(
         "recordings.html",
         title=title,

@@ -7,7 +7,7 @@ from gearwise.errors import GearwiseError
 from gearwise.report.comparison import method_figures, task_figures
 from gearwise.report.figure import to_plotly
 from gearwise.report.page import Page, Table
-from gearwise.report.wording import counted
+from gearwise.words import counted
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure as PlotlyFigure

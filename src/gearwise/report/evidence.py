@@ -10,7 +10,7 @@ from gearwise.report.packing import Pool
 from gearwise.report.thermal import thermal_figures
 from gearwise.report.thinning import Curves
 from gearwise.report.vibration import spectrum_figure, waveform_figure
-from gearwise.report.wording import listed
+from gearwise.words import enumerated
 
 HEIGHT_PX = 190
 LEAST_PROBABILITY = 0.02
@@ -65,7 +65,7 @@ def _driver_figure(driver: Driver) -> Figure:
     weight = axis("Weight", showticklabels=False, showgrid=False, rangemode="tozero", fixedrange=True)
     return Figure(
         title,
-        f"{driver.share:.0%} of the evidence, strongest at {listed(peaks)}.",
+        f"{driver.share:.0%} of the evidence, strongest at {enumerated(peaks)}.",
         [line(driver.weights, 0, figure.ACCENT, **filled)],
         {"height": HEIGHT_PX - 40, "margin": {"l": 24}, "xaxis": axis(along, tickformat=",~f"), "yaxis": weight},
         width="half",

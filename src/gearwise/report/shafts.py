@@ -10,8 +10,8 @@ from gearwise.report.figure import Figure, Spec, axis, line, on_row, stacked
 from gearwise.report.packing import rounded
 from gearwise.report.thinning import BLOCK_SAMPLES, Curves, outline
 from gearwise.report.vibration import decibels, spectrum_figure, waveform_figure, with_units
-from gearwise.report.wording import listed
 from gearwise.signal.spectra import power_spectrum
+from gearwise.words import enumerated
 
 SPECTRUM_POINTS = 16_384
 
@@ -76,7 +76,7 @@ def _turn_figures(
 
     angle = axis("Angle (degrees)", range=[0, 360], dtick=90)
     layout = {"height": 70 + 75 * len(titles), **stacked(angle, titles, nticks=5)}
-    teeth = listed([str(teeth) for teeth in average.teeth])
+    teeth = enumerated(average.teeth)
     mean_turn = f"The mean of {average.turns:,} turns. Teeth on this shaft: {teeth}."
     difference, bands = "The average without its regular meshing.", []
     if healthy:

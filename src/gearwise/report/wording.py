@@ -89,12 +89,3 @@ def percent(share: float | None) -> str:
     if share is None:
         return ""
     return ">99%" if share >= 0.995 else "<1%" if share < 0.005 else f"{share:.0%}"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def listed(items: list[str]) -> str:
-    """Items as "a, b and c"."""
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

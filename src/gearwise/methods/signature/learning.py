@@ -10,6 +10,7 @@ from gearwise.methods.signature.fingerprints import Fingerprint
 from gearwise.methods.signature.sites import Anchor, Site, healthy_spreads
 from gearwise.methods.signature.surveying import Survey, survey_condition
 from gearwise.recording import HEALTHY, healthy_first
+from gearwise.words import counted
 
 HEALTHY_MARGIN = 1.7
 """Healthy's limits are wider than a fault's, in mean square: leaving them is a false alarm, while a recording that
@@ -61,17 +62,17 @@ class _Knowledge:
         new = [a for a in survey.anchors if a.state not in known and not (was_known and a.state == HEALTHY)]
         doubt = self._doubt(condition, survey, site) or (None if new else "They add no state to this known condition.")
 
-        seen = f"{condition}: {_count(len(prints), 'unlabelled recording')}"
+        seen = f"{condition}: {counted(len(prints), 'unlabelled recording')}"
         if doubt:
             self.findings.append(
-                f"{seen}, in {_count(survey.distinct, 'distinct group')}. {doubt} The model is unchanged."
+                f"{seen}, in {counted(survey.distinct, 'distinct group')}. {doubt} The model is unchanged."
             )
             return
         self._add(condition, new, to=site)
-        self.findings.append(f"{seen}, in {_count(len(survey.states), 'distinct state')}:")
+        self.findings.append(f"{seen}, in {counted(len(survey.states), 'distinct state')}:")
         self.findings.extend(_matches(survey))
         if left := len(prints) - sum(map(len, survey.members)):
-            self.findings.append(f"  {_count(left, 'recording')} like no state of their own, and left out")
+            self.findings.append(f"  {counted(left, 'recording')} like no state of their own, and left out")
 
     def _doubt(self, condition: Condition, survey: Survey, site: Site | None) -> str | None:
         """Why the survey's matches should not be learned, if they should not."""
@@ -125,10 +126,6 @@ def _matches(survey: Survey) -> list[str]:
         sureness[anchor.state] += len(members) * anchor.probabilities_of([anchor.state])[0]
     width = max(map(len, counts))
     return [
-        f"  {state:{width}}  {_count(count, 'recording')}, {min(sureness[state] / count, 0.99):.0%} sure"
+        f"  {state:{width}}  {counted(count, 'recording')}, {min(sureness[state] / count, 0.99):.0%} sure"
         for state, count in sorted(counts.items(), key=lambda item: healthy_first(item[0]))
     ]
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
