@@ -146,9 +146,10 @@ def train_as_gearwise_does(method, source, target, states, *, seed):
         seed=seed,
         device="cpu",
     )
+    condition = (target or source)[0][0].condition  # research code, too, knows which domain it is tested on
 
     def best_match(measurement):
-        scores = fitted.score(Example(method.describe(measurement), measurement.rpm))
+        scores = fitted.score(Example(method.describe(measurement), measurement.rpm, "", condition))
         return fitted.states[scores.log_probabilities.mean(axis=0).argmax()]
 
     return best_match

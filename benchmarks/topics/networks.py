@@ -1,20 +1,26 @@
 """Each network's training, beside the same architecture trained as research code does it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from statistics import fmean
+
+import numpy as np
 
 import gearwise as gw
 from benchmarks.bench import Bench, require, take
 from benchmarks.measuring import once
 from benchmarks.tables import duration, percent, table, times
 from gearwise.datasets import BEVEL_RIG, HELICAL_RIG
+from gearwise.experiments.tasks import choose_tasks
 from gearwise.methods import DEFAULT_METHOD, REGISTRY, get_method
 from gearwise.methods.base import Method
 from gearwise.model.layout import Layout
+from gearwise.words import counted
 
 PAPERS_OWN = ("fdacnn", "cnn1d")
+RUNS = 4
+"""Simulated recordings of each state on each side. With one, a network learns its air temperature for the state."""
 HEADER = ("Method", "gearwise", "Research code", "Times as fast", "By CPU time", "Accuracy", "Research code's")
 
 
@@ -22,9 +28,9 @@ def run(bench: Bench) -> Iterator[str]:
     require("torch")
     names = REGISTRY if "all" in bench.methods else bench.methods or PAPERS_OWN
     methods = [get_method(name) for name in names if name != DEFAULT_METHOD]
-    where = f"{bench.origin}, from {bench.pairs[0].source} to {bench.pairs[0].target}" if bench.data else None
+    where = f"{bench.origin}, over {counted(len(bench.pairs), 'pair')}" if bench.data else "the simulated rigs"
     yield table(
-        f"Training on {where or 'the simulated rigs'}, from signals in memory; seeds averaged: {bench.seeds}.",
+        f"Training on {where}, from signals in memory; seeds averaged: {bench.seeds}.",
         HEADER,
         filter(None, (_row(_brief(method) if bench.quick else method, bench) for method in methods)),
     )
@@ -34,32 +40,39 @@ def _row(method: Method, bench: Bench) -> tuple[str, ...] | None:
     """None for a method of images where the data has none."""
     from benchmarks.training import train_as_gearwise_does, train_as_research_code
 
-    sides = _sides(method, bench)
-    layout, states = Layout.of(sides[0] + sides[1]), sorted({recording.label for recording in sides[0]})
-    if getattr(method, "sensors", "") == "images" and not layout.thermal:
-        return None
-    source, target, test = ([(r, block) for r in side for block, _ in layout.measure(r)] for side in sides)
-    data = source, target if getattr(method, "alignment", True) else [], states
+    trainers, figures = (train_as_gearwise_does, train_as_research_code), []
+    for seed, sides in _trials(method, bench):
+        layout, states = Layout.of(sides[0] + sides[1]), sorted({recording.label for recording in sides[0]})
+        if getattr(method, "sensors", "") == "images" and not layout.thermal:
+            return None
+        source, target, test = ([(r, block) for r in side for block, _ in layout.measure(r)] for side in sides)
+        data = source, target if getattr(method, "alignment", True) else [], states
+        for train in trainers:
+            if len(figures) < len(trainers):
+                train(_brief(method), *data, seed=0)  # neither side is timed on its imports
+            cost = once(partial(train, method, *data, seed=seed))
+            figures.append((cost.wall_s, cost.cpu_s, fmean(cost.result(block) == r.label for r, block in test)))
 
-    def mean_figures(train: Callable) -> list[float]:
-        train(_brief(method), *data, seed=0)  # neither side is timed on its imports
-        costs = [once(partial(train, method, *data, seed=seed)) for seed in range(bench.seeds)]
-        right = [cost.result(block) == recording.label for cost in costs for recording, block in test]
-        return [fmean(cost.wall_s for cost in costs), fmean(cost.cpu_s for cost in costs), fmean(right)]
-
-    wall_s, cpu_s, accuracy = zip(*map(mean_figures, (train_as_gearwise_does, train_as_research_code)), strict=True)
+    wall_s, cpu_s, accuracy = np.reshape(figures, (-1, len(trainers), 3)).mean(axis=0).T
     faster = times(wall_s[1] / wall_s[0]), times(cpu_s[1] / cpu_s[0])
     return f"`{method.name}`", *map(duration, wall_s), *faster, *map(percent, accuracy)
 
 
-def _sides(method: Method, bench: Bench) -> Sequence[list[gw.Recording]]:
-    """The source, the target and the test. Without --data, each paper's methods get that paper's rig."""
-    if bench.data:
-        recordings, (sources, target) = bench.recordings, bench.pairs[0]
-    else:
-        rig, *sources, target = (BEVEL_RIG, "20hz", "10hz") if method.name == "cnn1d" else (HELICAL_RIG, "L0", "L30")
-        recordings = rig.recordings(conditions=[*sources, target], seconds=2 if bench.quick else 8)
-    return take(recordings, 1, *sources), take(recordings, 1, target), take(recordings, 2, target)
+def _trials(method: Method, bench: Bench) -> Iterator[tuple[int, Sequence[list[gw.Recording]]]]:
+    """Each seed, with a source, a target and a test. Without --data, a paper's methods get its rig, run anew each time.
+
+    A trial tests a handful of recordings, so the accuracies can be compared only over several.
+    """
+    for seed in range(bench.seeds):
+        if bench.data:
+            recordings, pairs = bench.recordings, bench.pairs
+        else:
+            rig, *conditions = (BEVEL_RIG, "20hz", "10hz") if method.name == "cnn1d" else (HELICAL_RIG, "L0", "L30")
+            simulate = partial(rig.recordings, conditions=conditions, seconds=2 if bench.quick else 4)
+            recordings = [recording for run in range(RUNS) for recording in simulate(seed=RUNS * seed + run)]
+            pairs = choose_tasks([tuple(conditions)], conditions)
+        for sources, target in pairs:
+            yield seed, (take(recordings, 1, *sources), take(recordings, 1, target), take(recordings, 2, target))
 
 
 def _brief(method: Method) -> Method:

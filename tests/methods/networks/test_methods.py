@@ -64,6 +64,16 @@ def test_without_the_guard_any_target_is_aligned_and_the_findings_say_so(count):
     assert "unchecked" in model.findings[0]
 
 
+@pytest.mark.parametrize("name", ["fdacnn", "cnn1d"])
+def test_a_recording_is_read_at_the_condition_that_it_states_however_like_another_it_is(name):
+    def at(condition, seed):
+        return [replace(each, condition=condition) for each in every_state(images=False, seed=seed)]
+
+    model = gw.train(at("idle", 0), at("loaded", 1), method=brief(name, updates=3), device="cpu")
+    for condition, seed_of_the_other in (("idle", 1), ("loaded", 0)):
+        assert {d.scores.condition for d in model.diagnose(at(condition, seed_of_the_other))} == {condition}
+
+
 def test_confidence_falls_away_from_the_known_speed():
     model, recording = train("source-only"), record("worn", seed=1, images=False)
     known, near, far = (model.diagnose_one(replace(recording, rpm=rpm)).confidence for rpm in (1800, 2200, 3400))

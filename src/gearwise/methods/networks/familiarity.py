@@ -113,11 +113,16 @@ def _rms(values: Floats) -> Floats:
 
 
 def nearest(prototypes: Sequence[Prototype], example: Example) -> Prototype:
-    """The prototype most like the recording, among those of its machine and speed where there are any."""
-    condition = condition_of(example)
+    """The prototype most like the recording, among those of its machine, its speed and its stated domain, if any.
 
-    def rank(known: Prototype) -> tuple[bool, bool, float]:
+    Looks alone can mislead as to the domain: a fault at one load may be as warm as health at another.
+    """
+    condition = condition_of(example)
+    stated = {known.domain for known in prototypes if known.condition.same_as(condition)}
+
+    def rank(known: Prototype) -> tuple[bool, bool, bool, float]:
+        other_machine = known.condition.machine != condition.machine
         other_speed = known.condition.speed_ratio(condition.rpm) > SAME_SPEED
-        return known.condition.machine != condition.machine, other_speed, known.remoteness(example.features)
+        return other_machine, other_speed, known.domain not in stated, known.remoteness(example.features)
 
     return min(reversed(prototypes), key=rank)
