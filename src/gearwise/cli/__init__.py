@@ -3,6 +3,7 @@
 A module imports the library inside its function, so that `--help` stays quick.
 """
 
+import atexit
 import gc
 import logging
 import os
@@ -53,6 +54,7 @@ def main() -> None:
     # The matrices are small: starting and waking BLAS threads costs more than they save. Torch has its own.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(50_000)  # imports make many objects and no garbage, and would be swept over and over
+    atexit.register(gc.freeze)  # and a last sweep, as Python ends, would take a twentieth of a small job
     log = logging.getLogger("gearwise")
     log.setLevel(logging.INFO)
     log.handlers = [_ToStandardError()]
