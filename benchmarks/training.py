@@ -84,11 +84,11 @@ def research_loop(method, extractor, head, source, target, updates):
 
 
 def with_stock_layers(extractor):
-    """Torch's own convolution and dropout, in place of gearwise's quicker equivalents."""
+    """Torch's own convolution and dropout, and the usual order of ReLU and pool, in place of gearwise's quicker equivalents."""
     for block in extractor.blocks:
         own = block[0]
         block[0] = nn.Conv2d(own.in_channels, own.out_channels, own.kernel_size, own.stride, own.padding)
-        block[-1] = nn.Dropout(block[-1].p)
+        block[2], block[3], block[4] = block[3], block[2], nn.Dropout(block[4].p)
 
 
 def train_as_research_code(method, source, target, states, *, seed):

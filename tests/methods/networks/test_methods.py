@@ -10,7 +10,7 @@ from torch import nn
 import gearwise as gw
 from gearwise.methods import get_method, signature
 from gearwise.methods.base import Example, Measurement
-from gearwise.methods.networks import CNN1D, FDACNN
+from gearwise.methods.networks import CNN1D, FDACNN, familiarity
 from gearwise.methods.networks.devices import choose_device
 
 
@@ -135,6 +135,12 @@ def test_transfer_changes_nothing_that_the_source_learnt():
     assert same_weights(adapted, train("cnn1d", faster(), updates=5, tuning_updates=5))
     source, target = (domain.head[-1].weight for domain in adapted.fitted.domains)
     assert not torch.equal(source, target)
+
+
+def test_both_papers_methods_take_the_same_profile_of_several_channels():
+    measurement = Measurement(np.random.default_rng(0).standard_normal((3, 40_000), np.float32), RATE, 1800, None, None)
+    own, other = (method.describe(measurement)[familiarity.VIBRATION] for method in (CNN1D, FDACNN))
+    np.testing.assert_allclose(own, other, atol=1e-5)
 
 
 def test_cnn1d_learns_from_examples_of_one_window_with_other_sizes():

@@ -72,7 +72,7 @@ class WaveformExtractor(nn.Module):
 
     The layers are two-dimensional ones of height 1, as only those have the fast channels-last kernels. Each filter's
     output is averaged over the window, since a window starts at any angle of the shaft. Batch norm would
-    take out a convolution's bias, so it has none.
+    take out a convolution's bias, so it has none. Pooling before the ReLU gives the same, and halves the ReLU's work.
     """
 
     def __init__(
@@ -86,7 +86,7 @@ class WaveformExtractor(nn.Module):
             )
             pool = nn.MaxPool2d((1, 2))
             self.blocks.append(
-                nn.Sequential(convolution, nn.BatchNorm2d(after), nn.ReLU(inplace=True), pool, QuickDropout(dropout))
+                nn.Sequential(convolution, nn.BatchNorm2d(after), pool, nn.ReLU(inplace=True), QuickDropout(dropout))
             )
 
     @property

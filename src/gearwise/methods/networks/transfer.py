@@ -4,6 +4,7 @@ import copy
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -83,7 +84,10 @@ class Transfer:
         if measurement.vibration is None:
             raise GearwiseError(f"has no vibration, and {self.name} reads nothing else; use --method dacnn-si")
         waveform = self.waveform(measurement.vibration, sample_rate=measurement.sample_rate)
-        return waveform | profiles(spectra=inputs.averaged_spectra(measurement.vibration, count=AVERAGED), frames=None)
+        averaged = partial(inputs.averaged_spectra, count=AVERAGED)
+        by_channel = side_by_side(averaged, measurement.vibration[:, None], device=torch.device("cpu"))
+        spectra = np.stack(by_channel, axis=2)  # every channel's spectrum comes first, and then every envelope's
+        return waveform | profiles(spectra=spectra.reshape(len(spectra), -1, spectra.shape[-1]), frames=None)
 
     def waveform(self, vibration: Floats, *, sample_rate: float) -> dict[str, Floats]:
         """What the network itself reads."""
