@@ -84,7 +84,7 @@ def research_loop(method, extractor, head, source, target, updates):
 
 
 def with_stock_layers(extractor):
-    """Torch's own convolution and dropout, and the usual order of ReLU and pool, in place of gearwise's quicker equivalents."""
+    """Torch's own convolution and dropout, and the usual order of ReLU and pool, for gearwise's quicker ones."""
     for block in extractor.blocks:
         own = block[0]
         block[0] = nn.Conv2d(own.in_channels, own.out_channels, own.kernel_size, own.stride, own.padding)

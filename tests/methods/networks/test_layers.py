@@ -27,8 +27,11 @@ def test_the_1d_cnn_has_the_papers_thirteen_layers():
     blocks = CNN1D.extractor((3, 1, 2048)).blocks
     assert [block[0].kernel_size[1] for block in blocks] == [64, 3, 3, 3, 3]
     assert {tuple(map(type, block)) for block in blocks} == {
-        (FoldingConv, nn.BatchNorm2d, nn.ReLU, nn.MaxPool2d, QuickDropout)
+        (FoldingConv, nn.BatchNorm2d, nn.MaxPool2d, nn.ReLU, QuickDropout)
     }
+    convolution, norm, pool, relu, _ = first = blocks[0].eval()
+    windows = torch.randn(2, 3, 1, 2048, generator=torch.Generator().manual_seed(0))
+    assert torch.equal(first(windows), pool(relu(norm(convolution(windows)))))  # the paper's order
     assert sum(isinstance(layer, nn.Linear) for layer in CNN1D.head(64, states=3)) == 3
 
 
