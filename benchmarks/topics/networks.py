@@ -12,7 +12,7 @@ from benchmarks.bench import Bench, require, take
 from benchmarks.measuring import once
 from benchmarks.tables import duration, percent, table, times
 from gearwise.datasets import BEVEL_RIG, HELICAL_RIG
-from gearwise.experiments.tasks import choose_tasks
+from gearwise.experiments.tasks import Task
 from gearwise.methods import DEFAULT_METHOD, REGISTRY, get_method
 from gearwise.methods.base import Method
 from gearwise.model.layout import Layout
@@ -40,20 +40,20 @@ def _row(method: Method, bench: Bench) -> tuple[str, ...] | None:
     """None for a method of images where the data has none."""
     from benchmarks.training import train_as_gearwise_does, train_as_research_code
 
-    trainers, figures = (train_as_gearwise_does, train_as_research_code), []
+    figures = {train_as_gearwise_does: [], train_as_research_code: []}
     for seed, sides in _trials(method, bench):
         layout, states = Layout.of(sides[0] + sides[1]), sorted({recording.label for recording in sides[0]})
         if getattr(method, "sensors", "") == "images" and not layout.thermal:
             return None
         source, target, test = ([(r, block) for r in side for block, _ in layout.measure(r)] for side in sides)
         data = source, target if getattr(method, "alignment", True) else [], states
-        for train in trainers:
-            if len(figures) < len(trainers):
+        for train, rows in figures.items():
+            if not rows:
                 train(_brief(method), *data, seed=0)  # neither side is timed on its imports
             cost = once(partial(train, method, *data, seed=seed))
-            figures.append((cost.wall_s, cost.cpu_s, fmean(cost.result(block) == r.label for r, block in test)))
+            rows.append((cost.wall_s, cost.cpu_s, fmean(cost.result(block) == r.label for r, block in test)))
 
-    wall_s, cpu_s, accuracy = np.reshape(figures, (-1, len(trainers), 3)).mean(axis=0).T
+    wall_s, cpu_s, accuracy = np.transpose([np.mean(rows, axis=0) for rows in figures.values()])
     faster = times(wall_s[1] / wall_s[0]), times(cpu_s[1] / cpu_s[0])
     return f"`{method.name}`", *map(duration, wall_s), *faster, *map(percent, accuracy)
 
@@ -70,7 +70,7 @@ def _trials(method: Method, bench: Bench) -> Iterator[tuple[int, Sequence[list[g
             rig, *conditions = (BEVEL_RIG, "20hz", "10hz") if method.name == "cnn1d" else (HELICAL_RIG, "L0", "L30")
             simulate = partial(rig.recordings, conditions=conditions, seconds=2 if bench.quick else 4)
             recordings = [recording for run in range(RUNS) for recording in simulate(seed=RUNS * seed + run)]
-            pairs = choose_tasks([tuple(conditions)], conditions)
+            pairs = [Task((conditions[0],), conditions[1])]
         for sources, target in pairs:
             yield seed, (take(recordings, 1, *sources), take(recordings, 1, target), take(recordings, 2, target))
 
